@@ -1,0 +1,1 @@
+"""Building blocks for networks. Every sequence is (batch, time, features)."""
