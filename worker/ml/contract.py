@@ -1,7 +1,8 @@
 """What the tuner and the studio need from any kind of model."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Any, Protocol
 
 import numpy as np
@@ -38,13 +39,22 @@ class Fitted:
     beats_baseline: bool  # on validation; a model that does not raises no alerts
     scores: list[Score]  # the headline first
     details: dict[str, Any]  # JSON for the task's own pages, such as a confusion matrix
+    preprocessing: list[str] = field(default_factory=list)  # what was done to the data, a sentence a step
 
 
 class Problem(Protocol):
     """One run's data, split and windowed once and then shared by all of its trials."""
 
+    @property
+    def fingerprint(self) -> str:
+        """A digest of the data, equal whenever the same data is loaded."""
+
+    @property
+    def data_range(self) -> tuple[datetime, datetime] | None:
+        """The first and last time in the data, where it has times."""
+
     def trial(self, model: str, params: Params, effort: float, seed: int, monitor: Monitor) -> float:
         """The validation loss after `effort` (above 0, at most 1) of a full fit. It never sees the test split."""
 
     def fit(self, model: str, params: Params, seed: int, monitor: Monitor) -> Fitted:
-        """A full fit, scored on data that no trial has seen."""
+        """A full fit. Its validation loss ranks it among other fits; its scores are on data that no choice has seen."""

@@ -25,6 +25,7 @@ class ModelEntry:
     summary: str
     settings: tuple[Setting, ...] = ()
     tuner: str = "ssa"  # its own paper's
+    short_trials: bool = True  # False where less effort saves no time, so that every trial is a full fit
 
 
 @dataclass(frozen=True)
@@ -35,3 +36,6 @@ class TaskEntry:
     title: str
     trains_on: Literal["site", "dataset"]
     models: tuple[ModelEntry, ...]  # the default first
+    dataset_kind: str = ""  # the kind of data set that it trains on
+    page: str = ""  # the URL name, taking the site's slug, of the page where its models are put to use
+    details_template: str = ""  # shown on a version's page, and given `version`

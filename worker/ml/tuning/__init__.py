@@ -1,0 +1,1 @@
+"""Hyperparameter search: the space, and the one loop that decides which trial comes next."""
