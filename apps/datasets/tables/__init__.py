@@ -1,0 +1,1 @@
+"""The one table reader: any file as plain tables with their headers found. It knows no Django."""
