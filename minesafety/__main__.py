@@ -1,0 +1,3 @@
+from minesafety.cli import main
+
+main()

@@ -1,0 +1,24 @@
+"""The data folder, which holds the database, the uploaded files and this installation's secret."""
+
+import os
+import secrets
+from pathlib import Path
+
+import platformdirs
+from filelock import FileLock
+
+
+def data_folder() -> Path:
+    folder = Path(os.environ.get("MINESAFETY_HOME") or platformdirs.user_data_dir("minesafety", appauthor=False))
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return folder.resolve()
+
+
+def secret_key(folder: Path) -> str:
+    """Made on first use. The lock keeps processes that start together from each making their own."""
+    path = folder / "secret-key"
+    with FileLock(folder / "secret-key.lock"):
+        if not path.exists() or not path.read_text():
+            path.touch(mode=0o600)
+            path.write_text(secrets.token_urlsafe(50))
+        return path.read_text()

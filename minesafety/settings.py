@@ -1,0 +1,143 @@
+import os
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import dj_database_url
+
+from minesafety.home import data_folder, secret_key
+
+BASE_DIR = Path(__file__).resolve().parent.parent
+HOME = data_folder()
+SECRET_KEY = secret_key(HOME)
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *os.environ.get("MINESAFETY_HOSTS", "").replace(",", " ").split()]
+REDIS_URL = os.environ.get("REDIS_URL", "")
+
+DATABASES: dict[str, Any] = {
+    "default": {
+        "ENGINE": "django.db.backends.sqlite3",
+        "NAME": HOME / "minesafety.sqlite3",
+        "OPTIONS": {
+            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+            # A deferred transaction that goes on to write fails at once, without waiting its turn.
+            "transaction_mode": "IMMEDIATE",
+            "timeout": 30,
+        },
+    }
+}
+if url := os.environ.get("DATABASE_URL"):
+    DATABASES = {"default": dj_database_url.parse(url)}
+DATABASES["default"] |= {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+INSTALLED_APPS = [
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "django_htmx",
+    "drf_spectacular",
+    "drf_spectacular_sidecar",
+    "apps.sites",
+    "apps.jobs",
+    "apps.sensors",
+    "apps.alarms",
+    "apps.datasets",
+    "apps.feeds",
+    "apps.training",
+    "apps.forecasts",
+    "apps.anomalies",
+    "apps.reports",
+    "apps.dashboard",
+    "worker",
+]
+
+# Functions that the live lane calls for all sites, and the seconds between calls.
+RECURRING_JOBS: dict[str, int] = {}
+
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "django_htmx.middleware.HtmxMiddleware",
+    "minesafety.middleware.ShowRefusals",
+]
+ROOT_URLCONF = "minesafety.urls"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [BASE_DIR / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+                "apps.sites.access.site_context",
+            ],
+            "builtins": [
+                "django.templatetags.static",
+                "django.contrib.humanize.templatetags.humanize",
+                "apps.sites.templatetags.mine",
+            ],
+        },
+    }
+]
+
+LOGIN_URL = LOGOUT_REDIRECT_URL = "sign-in"
+LOGIN_REDIRECT_URL = "sites"
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"},
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+]
+
+TIME_ZONE = "UTC"
+USE_I18N = False
+
+STATIC_URL = "static/"
+# Plotly's package ships its script, so no page needs the internet. find_spec locates it without importing it.
+PLOTLY_DIR = Path(getattr(find_spec("plotly"), "origin", "")).parent
+STATICFILES_DIRS = [BASE_DIR / "static", ("plotly", PLOTLY_DIR / "package_data")]
+WHITENOISE_USE_FINDERS = True
+MEDIA_ROOT = HOME / "files"
+LARGEST_REQUEST_BYTES = 4 * 2**30  # with its files
+DATA_UPLOAD_MAX_MEMORY_SIZE = 20 * 2**20  # without them
+
+REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": [
+        "apps.sites.authentication.TokenAuthentication",
+        "rest_framework.authentication.SessionAuthentication",
+    ],
+    "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_PAGINATION_CLASS": "minesafety.rest.Pages",
+    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "EXCEPTION_HANDLER": "minesafety.rest.handle_exception",
+}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "minesafety",
+    "DESCRIPTION": "Advisory gas monitoring for coal mines. Send `Authorization: Token <token>`.",
+    "VERSION": "1",
+    "SCHEMA_PATH_PREFIX": r"/api/v1(/sites/\{site\})?",
+    "COMPONENT_SPLIT_REQUEST": True,
+    "SERVE_PERMISSIONS": ["rest_framework.permissions.IsAuthenticated"],
+    "SERVE_INCLUDE_SCHEMA": False,
+    "SWAGGER_UI_DIST": "SIDECAR",
+    "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
+}
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {"django.request": {"level": "ERROR"}, "waitress.queue": {"level": "ERROR"}},
+}
