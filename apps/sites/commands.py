@@ -1,0 +1,63 @@
+"""What every command builds on."""
+
+import io
+import os
+import sys
+from collections.abc import Iterable
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandError, CommandParser
+from django.db import DatabaseError, OperationalError, connection
+
+from apps.sites.models import Site
+from apps.sites.sites import create_site, find_site
+from minesafety.refusal import Refusal
+
+
+class MineCommand(BaseCommand):
+    """Tables go to standard output, all else to standard error, and a refusal is one line with status 1."""
+
+    requires_system_checks: list[str] = []  # they import every view, which would double the time to start
+
+    def execute(self, *arguments: Any, **options: Any) -> Any:
+        try:
+            return super().execute(*arguments, **options)
+        except BrokenPipeError:
+            # The reader, such as `head`, has had enough. Python would complain again on flushing at exit.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return None
+        except (Refusal, OSError) as refusal:
+            raise CommandError(refusal) from None
+        except DatabaseError as error:
+            raise CommandError(_explain(error)) from None
+
+    def say(self, text: str) -> None:
+        self.stderr.write(text, style_func=str)
+
+    def print_csv(self, lines: Iterable[str]) -> None:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8")
+        for text in lines:
+            self.stdout.write(text, ending="")
+
+    def site_or_new(self, name: str, timezone: str | None) -> Site:
+        site = find_site(name)
+        if site is None:
+            site = create_site(name, timezone or "UTC")
+            self.say(f"Created the site “{site.slug}”, in the time zone {site.timezone}.")
+        return site
+
+
+def add_site_and_period(parser: CommandParser) -> None:
+    parser.add_argument("--site", required=True)
+    parser.add_argument("--from", help="the first time to include, such as 2026-03-14 or 2026-03-14T08:00")
+    parser.add_argument("--to", help="the first time to leave out")
+
+
+def _explain(error: DatabaseError) -> str:
+    try:
+        if Site._meta.db_table not in connection.introspection.table_names():
+            return "The database is not set up. Run the command `migrate` first."
+    except OperationalError:
+        pass
+    return f"The database failed: {error}"

@@ -1,0 +1,67 @@
+"""Filters that every template has. Times may be datetimes or milliseconds since 1970."""
+
+import math
+from datetime import UTC, datetime
+
+from django import template
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.encoding import escape_uri_path
+from django.utils.html import format_html
+
+register = template.Library()
+UNITS_OF_TIME = (("years", 365.25 * 86400), ("days", 86400), ("h", 3600), ("min", 60))
+
+
+def _as_datetime(time: datetime | int) -> datetime:
+    return time if isinstance(time, datetime) else datetime.fromtimestamp(time / 1000, UTC)
+
+
+@register.filter
+def when(time: datetime | int | None) -> str:
+    """In mine time, with seconds where there are any."""
+    if time is None or time == "":
+        return "–"
+    local = timezone.localtime(_as_datetime(time))
+    return f"{local:%Y-%m-%d %H:%M:%S}".removesuffix(":00")
+
+
+@register.filter
+def duration(seconds: float | None) -> str:
+    if seconds is None:
+        return "–"
+    name, size = next(((name, size) for name, size in UNITS_OF_TIME if seconds >= 2 * size), ("s", 1))
+    return f"{seconds / size:.0f} {name}"
+
+
+@register.filter
+def age(time: datetime | int | None) -> str:
+    if time is None:
+        return "never"
+    seconds = (timezone.now() - _as_datetime(time)).total_seconds()
+    return f"{duration(seconds)} ago" if seconds >= 0 else f"{duration(-seconds)} ahead"
+
+
+@register.filter
+def amount(value: float | None, unit: str = "") -> str:
+    """A value with its unit. A missing one is a dash, never a zero."""
+    if value is None or math.isnan(value):
+        return "–"
+    return f"{value:.6g}\N{NO-BREAK SPACE}{unit}".rstrip()
+
+
+@register.filter
+def words(name: str) -> str:
+    return name.replace("_", " ")
+
+
+@register.simple_tag(takes_context=True)
+def nav_link(context: template.RequestContext, name: str, label: str) -> str:
+    """A link to one of the site's sections, marked when the page lies within it."""
+    try:
+        url = reverse(name, args=[context["site"].slug])
+    except Exception:  # TEMPORARY
+        return ""
+    path = escape_uri_path(context.request.path)
+    within = path == url or (name != "home" and path.startswith(url))
+    return format_html('<a href="{}" aria-current="{}">{}</a>', url, "page" if within else "false", label)
