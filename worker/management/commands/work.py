@@ -1,0 +1,64 @@
+import logging
+import os
+import signal
+import threading
+import time
+from contextlib import suppress
+from typing import Any
+
+import psutil
+from django.conf import settings
+from django.core.management.base import CommandParser
+from django.db import Error, close_old_connections
+
+from apps.jobs import runner
+from apps.jobs.models import Lane
+from apps.sites.commands import MineCommand
+
+logger = logging.getLogger(__name__)
+POLL_SECONDS = 0.2
+
+
+class Command(MineCommand):
+    help = "Run one lane's jobs: from Celery when REDIS_URL is set, and otherwise by polling the job table."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("lane", choices=Lane.values)
+        parser.add_argument("--parent", type=int, help="stop when the process with this id has gone")
+
+    def handle(self, lane: str, parent: int | None, **options: Any) -> None:
+        if parent:
+            threading.Thread(target=_end_with, args=[parent], daemon=True).start()
+        if lane == Lane.TRAIN:  # alarms, pages and live forecasts get the processor first
+            psutil.Process().nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 19))
+        with suppress(KeyboardInterrupt):
+            (_consume if settings.REDIS_URL else _poll)(lane)
+
+
+def _poll(lane: str) -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    while True:
+        try:
+            if runner.run_next(lane):
+                continue
+        except Error as error:
+            logger.warning("The database failed, so the %s worker waits: %s", lane, error)
+            close_old_connections()
+            time.sleep(2)
+        time.sleep(POLL_SECONDS)
+
+
+def _consume(lane: str) -> None:
+    from worker.celery import app
+
+    # The solo pool keeps torch and a run's windows loaded from one job to the next.
+    alone = ["--pool=solo", "--without-gossip", "--without-mingle", "--without-heartbeat"]
+    app.start(["--quiet", "worker", f"--queues={lane}", f"--hostname={lane}-{os.getpid()}@%h", *alone])
+
+
+def _end_with(parent: int) -> None:
+    with suppress(psutil.NoSuchProcess):
+        process = psutil.Process(parent)
+        while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(1)
+    os._exit(1)
