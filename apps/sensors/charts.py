@@ -1,0 +1,156 @@
+"""The one chart helper: Plotly figures as plain dictionaries, which `static/js/charts.js` draws.
+
+A colour is written as a variable of the stylesheet, such as "var(--alarm)", so that it follows the theme.
+"""
+
+import html
+from collections.abc import Sequence
+from typing import Any
+from zoneinfo import ZoneInfo
+
+import numpy as np
+
+from apps.sensors import clock, store
+from apps.sensors.models import Sensor
+from apps.sensors.readings import Quality, Readings
+
+Figure = dict[str, Any]
+Trace = dict[str, Any]
+
+PANEL_HEIGHT, TITLE_HEIGHT = 150, 34  # pixels
+MARKS = {
+    Quality.UNCERTAIN: ("Uncertain", "diamond-open", "var(--ink)"),
+    Quality.BAD: ("Bad reading", "x", "var(--attention)"),
+    Quality.CALIBRATION: ("Calibration", "square-open", "var(--attention)"),
+    Quality.OVER_RANGE: ("Over range", "triangle-up", "var(--alarm)"),
+}
+
+
+def text(words: str) -> str:
+    """Users' words for a label. Plotly would otherwise read tags in them, and %{...} in a hover template."""
+    return html.escape(words, quote=False).replace("%{", "&#37;{")
+
+
+def numbers(values: Any) -> list[float | None]:
+    """For JSON, which has no NaN. A line breaks at None."""
+    values = np.asarray(values, float)
+    return np.where(np.isfinite(values), values.astype(object), np.array(None)).tolist()
+
+
+def times(milliseconds: Any, zone: ZoneInfo) -> list[str]:
+    return clock.wall_clock(np.asarray(milliseconds, np.int64), zone).tolist()
+
+
+def limit_lines(sensor: Sensor, axis: str = "y") -> list[dict[str, Any]]:
+    """Shapes for the layout. The two levels differ in dash as well as in colour."""
+    doubt = "" if sensor.limits_confirmed else ", unconfirmed"
+    return [
+        {
+            "type": "line",
+            **{"xref": "paper", "x0": 0, "x1": 1, "yref": axis, "y0": limit, "y1": limit},
+            "line": {"color": f"var(--{level})", "width": 1.2, "dash": "dot" if level == "warning" else "dash"},
+            "label": {
+                "text": text(f"{level} {limit:g}{doubt}"),
+                "textposition": "start" if level == "warning" else "end",
+                "font": {"size": 11, "color": f"var(--{level})"},
+            },
+        }
+        for level, limit in sensor.limits.levels.items()
+    ]
+
+
+def readings_figure(sensors: Sequence[Sensor], start: int, end: int, panel_height: int = PANEL_HEIGHT) -> Figure:
+    """A panel for each sensor on one time axis, with limit lines, shaded gaps and every peak."""
+    zone, height = sensors[0].site.zone, len(sensors) * (panel_height + TITLE_HEIGHT)
+    names = [f"y{index + 1}" if index else "y" for index in range(len(sensors))]
+    layout: dict[str, Any] = {
+        "height": height + 50,
+        "margin": {"t": 6},
+        "xaxis": {"type": "date", "range": times([start, end], zone), "anchor": names[-1]},
+        "hovermode": "x",
+        "hoversubplots": "axis",
+        "showlegend": False,
+        "shapes": [],
+        "annotations": [],
+    }
+    data: list[Trace] = []
+    for index, (sensor, axis) in enumerate(zip(sensors, names, strict=True)):
+        top = 1 - (index * (panel_height + TITLE_HEIGHT) + TITLE_HEIGHT) / height
+        margin = (end - start) // 50  # so that the line runs off the edges
+        summary = store.summarise(sensor, start - margin, end + margin)
+        low, high = _value_range(sensor, summary.readings)
+        layout[axis.replace("y", "yaxis")] = {
+            "domain": [max(top - panel_height / height, 0), top],
+            "range": [low, high],
+            "fixedrange": True,
+            "title": {"text": text(sensor.unit)},
+        }
+        layout["shapes"] += limit_lines(sensor, axis)
+        layout["annotations"].append(_panel_title(sensor, top))
+        data += [trace | {"yaxis": axis} for trace in _traces(sensor, summary, start, end, low, high)]
+    return {"data": data, "layout": layout}
+
+
+def _panel_title(sensor: Sensor, top: float) -> dict[str, Any]:
+    place = {"xref": "paper", "yref": "paper", "x": 0, "y": top, "xanchor": "left", "yanchor": "bottom"}
+    return {"text": f"<b>{text(sensor.tag)}</b> {text(sensor.name)}", "showarrow": False, **place}
+
+
+def _value_range(sensor: Sensor, readings: Readings) -> tuple[float, float]:
+    shown = [*readings.values[~np.isnan(readings.values)], *sensor.limits.levels.values()] or [0, 1]
+    low, high = float(min(shown)), float(max(shown))
+    low = 0 if 0 < low < high / 2 else low
+    room = (high - low) or abs(high) or 1
+    return low - 0.05 * room, high + 0.16 * room
+
+
+def _traces(sensor: Sensor, summary: store.Summary, start: int, end: int, low: float, high: float) -> list[Trace]:
+    zone, readings = sensor.site.zone, summary.readings
+    hover = "%{x|%Y-%m-%d %H:%M:%S} · <b>%{y}</b> " + text(sensor.unit)
+    on_line = readings.measured & ~np.isnan(readings.values)
+    line, holds = readings[on_line], summary.holds[on_line]
+    # Thinning spaces readings out, so only a whole empty bucket shows that some are missing.
+    apart = (np.diff(line.times) > holds[:-1]) & (np.diff(line.times // summary.width) > 1)
+    ends = np.flatnonzero(np.append(apart, True)[: len(line)])
+    begins = np.append(0, ends + 1)[: len(ends)]
+    known_until = line.times[ends] + (holds[ends] if sensor.hold_seconds else 0)
+    x = np.insert(line.times, np.repeat(ends + 1, 2), np.repeat(known_until, 2))
+    held = line.values[ends] if sensor.hold_seconds else np.full(len(ends), np.nan)
+    y = np.insert(line.values, np.repeat(ends + 1, 2), np.stack([held, np.full(len(ends), np.nan)], axis=1).ravel())
+    traces = [
+        _gaps(np.append(start, known_until), np.append(line.times[begins], end), summary, zone, low, high),
+        {
+            "name": text(sensor.tag),
+            "x": times(x, zone),
+            "y": numbers(y),
+            "mode": "lines+markers" if len(line) < 150 else "lines",
+            "line": {"color": "var(--line)", "width": 1.3, "shape": "hv" if sensor.hold_seconds else "linear"},
+            "marker": {"size": 5},
+            "hovertemplate": hover + "<extra></extra>",
+        },
+    ]
+    # A line of no length draws nothing, and the reading might be a peak.
+    alone = line[np.flatnonzero(np.repeat(line.times[ends] - line.times[begins] < summary.width, ends - begins + 1))]
+    marked = [(alone, "Reading", "circle", "var(--line)")]
+    marked += [(readings[readings.qualities == quality], *mark) for quality, mark in MARKS.items()]
+    for some, name, symbol, colour in marked:
+        blank = np.isnan(some.values)
+        edge = low + (high - low) * (0.96 if symbol == "triangle-up" else 0.02)
+        for rows, heights, label in ((~blank, some.values, hover), (blank, np.full(len(some), edge), "no value")):
+            if rows.any():
+                marker = {"symbol": symbol, "color": colour, "size": 5 if symbol == "circle" else 8}
+                points = {"x": times(some.times[rows], zone), "y": numbers(heights[rows]), "mode": "markers"}
+                traces.append({"name": name, "marker": marker, "hovertemplate": label, **points})
+    return traces
+
+
+def _gaps(
+    starts: np.ndarray, ends: np.ndarray, summary: store.Summary, zone: ZoneInfo, low: float, high: float
+) -> Trace:
+    """Shading between the stretches of the line, and before and after it."""
+    real = ends > starts
+    # At the chart's edges, the wait for the next reading is no gap.
+    real[[0, -1]] &= (ends - starts)[[0, -1]] > max(summary.holds.max(initial=0), 2 * summary.width)
+    corners = np.stack([starts, starts, ends, ends, ends], axis=1)[real].ravel()
+    shade = {"fill": "toself", "fillcolor": "var(--gap)", "mode": "none", "hoverinfo": "skip"}
+    return {"name": "No data", "x": times(corners, zone), "y": [low, high, high, low, None] * int(real.sum()), **shade}

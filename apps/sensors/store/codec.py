@@ -1,0 +1,82 @@
+"""A chunk's bytes. Format 1: Parquet, beside an outline of packed records. A small chunk is all outline."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from apps.sensors.models import Chunk
+from apps.sensors.outline import bucket_width, outline
+from apps.sensors.readings import Readings
+
+FORMAT = 1
+FULL = 65_536  # readings: decodes in about a millisecond, and a year at 1 Hz is under 500 rows
+SMALL = 128  # below this, Parquet's own headers outweigh what it saves
+OUTLINE_BUCKETS = 128
+RECORD = np.dtype([("time", "<i8"), ("value", "<f8"), ("quality", "u1")])
+
+
+def encode(readings: Readings, unit: str, sensor_id: int, source_id: int) -> Chunk:
+    """Takes readings that are in order."""
+    first, last, small = int(readings.times[0]), int(readings.times[-1]), len(readings) <= SMALL
+    width = 0 if small else bucket_width(last - first, OUTLINE_BUCKETS)
+    return Chunk(
+        sensor_id=sensor_id,
+        source_id=source_id,
+        first_time=first,
+        last_time=last,
+        count=len(readings),
+        step=usual_step(readings.times),
+        unit=unit,
+        format=FORMAT,
+        outline_width=width,
+        outline=_pack(readings if small else outline(readings, width)),
+        parquet=b"" if small else _to_parquet(readings),
+    )
+
+
+def decode(outline: bytes, parquet: bytes = b"") -> Readings:
+    """All of a chunk's readings or, given its outline alone, those in that."""
+    if not len(parquet):
+        records = np.frombuffer(outline, RECORD)
+        return Readings(records["time"].copy(), records["value"].copy(), records["quality"].copy())
+    table = pq.ParquetFile(pa.BufferReader(parquet)).read(use_threads=False)
+    return Readings(*(_to_numpy(table[name], RECORD[name]) for name in RECORD.names or ()))
+
+
+def usual_step(times: np.ndarray) -> int | None:
+    stride = len(times) // 500 | 1
+    steps = times[1::stride] - times[:-1:stride]
+    steps = np.sort(steps[steps > 0])
+    return int(steps[(len(steps) - 1) // 2]) if len(steps) else None
+
+
+def _pack(readings: Readings) -> bytes:
+    return np.rec.fromarrays([readings.times, readings.values, readings.qualities], dtype=RECORD).tobytes()
+
+
+def _to_parquet(readings: Readings) -> bytes:
+    columns = [_to_arrow(column) for column in (readings.times, readings.values, readings.qualities)]
+    schema = pa.schema(
+        [pa.field(name, column.type, nullable=False) for name, column in zip(RECORD.names or (), columns, strict=True)]
+    )
+    sink = pa.BufferOutputStream()
+    pq.write_table(
+        pa.Table.from_arrays(columns, schema=schema),
+        sink,
+        compression="zstd",
+        use_dictionary=["value"],
+        column_encoding={"time": "DELTA_BINARY_PACKED", "quality": "DELTA_BINARY_PACKED"},
+        write_statistics=False,
+        store_schema=False,
+    )
+    return sink.getvalue().to_pybytes()
+
+
+# These two go through buffers because `pa.array` and `to_numpy` import pandas, which takes half a second.
+def _to_arrow(column: np.ndarray) -> pa.Array:
+    buffers = [None, pa.py_buffer(np.ascontiguousarray(column))]
+    return pa.Array.from_buffers(pa.from_numpy_dtype(column.dtype), len(column), buffers)
+
+
+def _to_numpy(column: pa.ChunkedArray, dtype: np.dtype) -> np.ndarray:
+    return np.concatenate([np.from_dlpack(part) for part in column.chunks], dtype=dtype)

@@ -1,0 +1,48 @@
+"""How a source's readings compare with what else is stored for the same moments."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from apps.sensors.models import Sensor, Source
+from apps.sensors.readings import Readings
+from apps.sensors.store.codec import decode
+from apps.sensors.store.reading import View, in_unit, read
+
+MOST_LISTED = 1000
+
+
+@dataclass(frozen=True)
+class Conflict:
+    sensor: Sensor
+    readings: Readings  # two or more, of one moment, in the sensor's unit
+
+
+@dataclass
+class Overlaps:
+    repeated: int = 0  # readings that another source already holds
+    conflicting: int = 0  # moments with more than one value
+    conflicts: list[Conflict] = field(default_factory=list)  # the first of those
+
+    def add(self, sensor: Sensor, source: Source, view: View, suspect_itself: bool) -> None:
+        """`suspect_itself` says that the source may hold two values for one moment."""
+        others = View(view.shown - {source.pk}, view.hidden | {source.pk})
+        own = source.chunks.filter(sensor=sensor).values_list("pk", "first_time", "last_time")
+        spans = np.array(others.chunks(sensor).values_list("first_time", "last_time"), np.int64).reshape(-1, 2)
+        seen: set[int] = set()
+        for pk, first, last in own:
+            if suspect_itself or ((spans[:, 0] <= last) & (spans[:, 1] >= first)).any():
+                unit, *blobs = source.chunks.values_list("unit", "outline", "parquet").get(pk=pk)
+                mine, stored = in_unit(sensor, unit, decode(*blobs)), read(sensor, first, last + 1, others)
+                together = Readings.join([stored, mine]).in_order()
+                self.repeated += len(stored) + len(mine) - len(together)
+                self._note(sensor, read(sensor, first, last + 1, view) if suspect_itself else together, mine, seen)
+
+    def _note(self, sensor: Sensor, together: Readings, mine: Readings, seen: set[int]) -> None:
+        doubled = together.times[1:][together.times[1:] == together.times[:-1]]
+        moments = sorted(set(np.intersect1d(doubled, mine.times).tolist()) - seen) if len(doubled) else []
+        seen.update(moments)
+        self.conflicting += len(moments)
+        for moment in moments[: MOST_LISTED - len(self.conflicts)]:
+            rows = np.arange(*np.searchsorted(together.times, [moment, moment + 1]))  # a copy, which frees the rest
+            self.conflicts.append(Conflict(sensor, together[rows]))

@@ -1,0 +1,124 @@
+from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import pairwise
+
+from django.db import transaction
+
+from apps.sensors.kinds import convert
+from apps.sensors.models import Chunk, Sensor, Source
+from apps.sensors.readings import Readings
+from apps.sensors.store.codec import FULL, SMALL, decode, encode
+
+MOST_BUFFERED = 12_000_000  # readings, at 17 bytes each
+CHUNKS_PER_COMMIT = 32  # at most about 20 MB, so that other writers wait only briefly
+LONGEST_TAIL = 32  # small live chunks, before they are folded into a large one
+
+Stream = tuple[int, int, str]  # a sensor's id, a source's id, and the unit of the values
+
+
+class Writer:
+    """Turns any number of readings, in any order, into full chunks, with bounded memory."""
+
+    def __init__(self) -> None:
+        self._buffers: dict[Stream, list[Readings]] = defaultdict(list)
+        self._sizes: dict[Stream, int] = defaultdict(int)
+        self._buffered = 0
+        self._spans: dict[Stream, list[tuple[int, int]]] = defaultdict(list)
+        self._doubled: set[Stream] = set()
+        self._encoder = ThreadPoolExecutor(2)  # Arrow and NumPy release the interpreter lock
+        self._encoding: deque[Future[Chunk]] = deque()
+
+    def add(self, source: Source, sensor: Sensor, readings: Readings, unit: str) -> None:
+        convert(0.0, sensor.kind, unit, sensor.unit)  # refuses now what could not be read later
+        stream = (sensor.pk, source.pk, unit)
+        self._buffers[stream].append(readings)
+        self._sizes[stream] += len(readings)
+        self._buffered += len(readings)
+        if self._sizes[stream] >= FULL:
+            self._flush(stream)
+        if self._buffered > MOST_BUFFERED:
+            self._flush_all()
+
+    def finish(self) -> None:
+        self._flush_all()
+        for stream in [stream for stream, spans in self._spans.items() if _tangled(spans)]:
+            self._untangle(stream)
+        self.close()
+
+    def may_disagree(self, source: Source, sensor: Sensor) -> bool:
+        """Whether what was written may hold two values for one moment."""
+        streams = [stream for stream in self._spans if stream[:2] == (sensor.pk, source.pk)]
+        spans = sorted(span for stream in streams for span in self._spans[stream])
+        return bool(self._doubled.intersection(streams)) or any(a[1] >= b[0] for a, b in pairwise(spans))
+
+    def close(self) -> None:
+        self._encoder.shutdown(cancel_futures=True)
+
+    def _flush_all(self) -> None:
+        for stream in list(self._buffers):
+            self._flush(stream)
+        while self._encoding:
+            self._save()
+
+    def _flush(self, stream: Stream) -> None:
+        sensor_id, source_id, unit = stream
+        self._buffered -= self._sizes.pop(stream)
+        given = Readings.join(self._buffers.pop(stream))
+        ordered = given.in_order()
+        if ordered is not given and (ordered.times[1:] == ordered.times[:-1]).any():
+            self._doubled.add(stream)
+        for part in _split(ordered):
+            self._spans[stream].append((part.times[0], part.times[-1]))
+            self._encoding.append(self._encoder.submit(encode, part, unit, sensor_id, source_id))
+            if len(self._encoding) >= 2 * CHUNKS_PER_COMMIT:
+                self._save()
+
+    def _save(self) -> None:
+        count = min(CHUNKS_PER_COMMIT, len(self._encoding))
+        Chunk.objects.bulk_create([self._encoding.popleft().result() for _ in range(count)])
+
+    def _untangle(self, stream: Stream) -> None:
+        """Rewrite a shuffled file's chunks in order of time, or every zoom would have to open them all."""
+        sensor_id, source_id, unit = stream
+        chunks = Chunk.objects.filter(sensor=sensor_id, source=source_id, unit=unit)
+        self._buffers[stream] = [decode(*blobs) for blobs in chunks.values_list("outline", "parquet")]
+        self._sizes[stream], self._spans[stream] = 0, []
+        _delete(list(chunks.values_list("pk", flat=True)))
+        self._flush_all()
+
+
+@transaction.atomic
+def append(source: Source, sensor: Sensor, readings: Readings) -> None:
+    """Store a feed's readings as a small chunk, and now and then fold this tail into the newest large one."""
+    Chunk.objects.bulk_create(encode(part, "", sensor.pk, source.pk) for part in _split(readings.in_order()))
+    own = Chunk.objects.filter(sensor=sensor, source=source, unit="", count__lt=FULL // 2)
+    if own.filter(count__lte=SMALL).count() > LONGEST_TAIL:
+        rows = list(own.values_list("pk", "outline", "parquet"))
+        folded = Readings.join([decode(*blobs) for _, *blobs in rows]).in_order()
+        _delete([row[0] for row in rows])
+        Chunk.objects.bulk_create(encode(part, "", sensor.pk, source.pk) for part in _split(folded))
+
+
+def discard(sources: Iterable[Source]) -> None:
+    """Delete what an import left when it failed or was killed."""
+    for source in sources:
+        _delete(list(source.chunks.values_list("pk", flat=True)))
+        source.delete()
+
+
+def _delete(ids: list[int]) -> None:
+    for start in range(0, len(ids), CHUNKS_PER_COMMIT):
+        Chunk.objects.filter(pk__in=ids[start : start + CHUNKS_PER_COMMIT]).delete()
+
+
+def _split(readings: Readings) -> Iterator[Readings]:
+    """Into equal parts, each near the size of a full chunk."""
+    count = max(round(len(readings) / FULL), 1) if len(readings) else 0
+    for index in range(count):
+        yield readings[len(readings) * index // count : len(readings) * (index + 1) // count]
+
+
+def _tangled(spans: list[tuple[int, int]]) -> bool:
+    overlap = sum(max(min(earlier[1], later[1]) - later[0], 0) for earlier, later in pairwise(sorted(spans)))
+    return overlap > sum(last - first for first, last in spans) / 3

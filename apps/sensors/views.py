@@ -1,0 +1,75 @@
+from collections.abc import Sequence
+from urllib.parse import urlencode
+
+from django.core.paginator import Paginator
+from django.db.models import Q
+from django.http import HttpResponse, HttpResponseBase, JsonResponse
+from django.shortcuts import get_object_or_404, render
+from django.utils import timezone
+
+from apps.sensors import charts
+from apps.sensors.export import readings_csv
+from apps.sensors.models import Sensor
+from apps.sensors.readings import to_ms
+from apps.sensors.selection import chosen_sensors, period
+from apps.sites.access import SiteRequest, site_page
+from apps.sites.models import Site
+from minesafety.refusal import Refusal
+from minesafety.tables import csv_download
+
+MOST_PANELS, USUAL_PANELS = 32, 6
+SPANS = {"Last hour": 1, "8 hours": 8, "Day": 24, "Week": 168, "Month": 744}  # hours
+
+
+@site_page()
+def sensors(request: SiteRequest, site: Site) -> HttpResponse:
+    words = request.GET.get("q", "").strip("\0 ")
+    rows = site.sensors.filter(Q(tag__icontains=words) | Q(name__icontains=words) | Q(kind__iexact=words))
+    page = Paginator(rows, 100).get_page(request.GET.get("page"))
+    return render(request, "sensors/sensors.html", {"page": page, "words": words})
+
+
+@site_page()
+def sensor(request: SiteRequest, site: Site, pk: int) -> HttpResponse:
+    shown = get_object_or_404(site.sensors, pk=pk)
+    context = {"sensor": shown, "changes": shown.changes.select_related("user")[:20], **_curves(request, [shown])}
+    return render(request, "sensors/sensor.html", context)
+
+
+@site_page()
+def explorer(request: SiteRequest, site: Site) -> HttpResponse:
+    choices = list(site.sensors.exclude(last_time=None))
+    usual = sorted(choices, key=lambda sensor: sensor.kind != "methane")[:USUAL_PANELS]
+    shown = chosen_sensors(site, request.GET.getlist("sensor")) if request.GET.get("sensor") else usual
+    return render(request, "sensors/explorer.html", {"choices": choices, "shown": shown, **_curves(request, shown)})
+
+
+@site_page()
+def chart(request: SiteRequest, site: Site) -> JsonResponse:
+    shown = chosen_sensors(site, request.GET.getlist("sensor"))
+    if not 0 < len(shown) <= MOST_PANELS:
+        raise Refusal(f"Choose from 1 to {MOST_PANELS} sensors.")
+    start, end = period(site, request.GET, *_extent(shown))
+    height = max(charts.PANEL_HEIGHT, 360 // len(shown))
+    return JsonResponse(charts.readings_figure(shown, start, max(end, start + 1000), height))
+
+
+@site_page()
+def download(request: SiteRequest, site: Site) -> HttpResponseBase:
+    lines = readings_csv(site, chosen_sensors(site, request.GET.getlist("sensor")), *period(site, request.GET))
+    return csv_download(lines, site.file_name("readings.csv"))
+
+
+def _extent(shown: Sequence[Sensor]) -> tuple[int, int]:
+    ends = [time for sensor in shown for time in (sensor.first_time, sensor.last_time) if time is not None]
+    first, last = (min(ends), max(ends)) if ends else (to_ms(timezone.now()),) * 2
+    margin = max((last - first) // 200_000 * 1000, 30_000)
+    return first - margin, last + margin
+
+
+def _curves(request: SiteRequest, shown: Sequence[Sensor]) -> dict[str, object]:
+    """For `sensors/curves.html`. The spans count back from the newest reading."""
+    last = max((sensor.last_time or 0 for sensor in shown), default=0) + 1000
+    zone, tags = request.site.zone, [("sensor", sensor.tag) for sensor in shown]
+    ranges = {label: charts.times([last - hours * 3_600_000, last], zone) for label, hours in SPANS.items()}
+    return {"sensor_query": urlencode(tags), "ranges": ranges}

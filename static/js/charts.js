@@ -1,0 +1,114 @@
+// Draws each <div class="chart" data-src="URL of a figure">, in the colours of the theme.
+//   data-zoom            fetch again with `from` and `to` on each zoom
+//   data-zoom="address"  also keep that period in the page's address, and in [data-follows-zoom] links and forms
+//   data-refresh="5"     fetch again every so many seconds
+// Other scripts may call charts.draw(element, figure) and charts.load(element).
+const charts = (() => {
+  const AXIS = { gridcolor: "var(--grid)", linecolor: "var(--rule)", zeroline: false, automargin: true };
+  const TEMPLATE = {
+    layout: {
+      paper_bgcolor: "rgba(0,0,0,0)",
+      plot_bgcolor: "rgba(0,0,0,0)",
+      font: { family: "system-ui, sans-serif", size: 13, color: "var(--ink)" },
+      margin: { l: 56, r: 12, t: 16, b: 44 },
+      colorway: ["var(--line)", "var(--forecast)", "var(--attention)", "var(--muted)"],
+      legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom" },
+      hoverlabel: { bgcolor: "var(--card)", bordercolor: "var(--rule)", font: { color: "var(--ink)" } },
+      xaxis: AXIS,
+      yaxis: AXIS,
+    },
+  };
+  const CONFIG = { responsive: true, displayModeBar: false, doubleClick: "autosize", showTips: false };
+
+  function themed(figure) {
+    const style = getComputedStyle(document.documentElement);
+    const resolve = (key, value) =>
+      typeof value === "string" && value.startsWith("var(--") ? style.getPropertyValue(value.slice(4, -1)) : value;
+    const layout = { height: 320, template: TEMPLATE, ...figure.layout };
+    return JSON.parse(JSON.stringify({ data: figure.data, layout }, resolve));
+  }
+
+  async function draw(element, figure) {
+    const isNew = !element.figure;
+    if (isNew) element.replaceChildren();
+    element.figure = figure;
+    await Plotly.react(element, { ...themed(figure), config: { ...CONFIG, ...figure.config } });
+    if (isNew && "zoom" in element.dataset) element.on("plotly_relayout", (change) => zoomed(element, change));
+    element.dispatchEvent(new CustomEvent("chartdrawn", { bubbles: true }));
+  }
+
+  function withPeriod(address, period) {
+    const url = new URL(address, location);
+    for (const [name, value] of Object.entries(period ?? {})) {
+      if (value) url.searchParams.set(name, value);
+      else url.searchParams.delete(name);
+    }
+    return url;
+  }
+
+  async function load(element) {
+    const turn = (element.turn = (element.turn ?? 0) + 1);
+    element.ariaBusy = "true";
+    try {
+      const url = withPeriod(element.dataset.src, element.period);
+      const response = await fetch(url, { headers: { Accept: "application/json" } });
+      const answer = await response.json();
+      if (!response.ok) throw new Error(answer.detail);
+      if (turn === element.turn) await draw(element, answer);
+    } catch (error) {
+      if (turn === element.turn) fail(element, error);
+    }
+    if (turn === element.turn) element.ariaBusy = "false";
+  }
+
+  // An old curve left standing would pass for the present one.
+  function fail(element, error) {
+    Plotly.purge(element);
+    element.figure = null;
+    const textContent = `The chart could not be loaded. ${error.name === "Error" ? error.message : ""}`;
+    element.replaceChildren(Object.assign(document.createElement("p"), { className: "notice error", textContent }));
+  }
+
+  function zoomed(element, change) {
+    if (change["xaxis.autorange"]) return show(element, null);
+    if (!Object.keys(change).some((key) => key.startsWith("xaxis.range"))) return;
+    const [from, to] = element.layout.xaxis.range;
+    show(element, { from, to });
+  }
+
+  function show(element, period) {
+    element.period = period;
+    if (element.dataset.zoom === "address") share(period ?? { from: "", to: "" });
+    return load(element);
+  }
+
+  function share(period) {
+    history.replaceState(null, "", withPeriod(location.href, period));
+    for (const follower of document.querySelectorAll("[data-follows-zoom]")) {
+      if (follower.href) follower.href = withPeriod(follower.href, period);
+      else for (const name in period) follower.elements[name].value = period[name] ?? "";
+    }
+  }
+
+  function start(element) {
+    if (element.turn) return;
+    const query = new URLSearchParams(location.search);
+    show(element, element.dataset.zoom === "address" ? { from: query.get("from"), to: query.get("to") } : null);
+    if (!element.dataset.refresh) return;
+    const timer = setInterval(
+      () => (element.isConnected ? load(element) : clearInterval(timer)),
+      1000 * element.dataset.refresh,
+    );
+  }
+
+  const all = () => document.querySelectorAll(".chart");
+  const startAll = () => all().forEach((element) => element.dataset.src && start(element));
+  startAll();
+  document.addEventListener("htmx:afterSettle", startAll);
+  document.addEventListener("themechange", () => all().forEach((one) => one.figure && draw(one, one.figure)));
+  document.addEventListener("click", ({ target }) => {
+    const chart = target.matches("[data-from]") && target.closest("[data-chart-frame]")?.querySelector(".chart");
+    if (chart) show(chart, { from: target.dataset.from, to: target.dataset.to });
+  });
+  return { draw, load };
+})();
