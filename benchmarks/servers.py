@@ -1,0 +1,127 @@
+"""Throwaway installations and servers on free loopback ports, for benchmarks and tests."""
+
+import os
+import re
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TypeVar
+
+ROOT = Path(__file__).resolve().parent.parent
+T = TypeVar("T")
+
+
+def free_port() -> int:
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def wait_for(condition: Callable[[], T], seconds: float = 120) -> T:
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"Still false after {seconds} s: {condition}")
+        time.sleep(0.1)
+    return result
+
+
+def postgres_folder() -> Path | None:
+    """Debian keeps the server's programs off the PATH."""
+    found = [*sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"), reverse=True), shutil.which("initdb")]
+    return Path(found[0]).resolve().parent if found[0] else None
+
+
+@contextmanager
+def postgres() -> Iterator[str]:
+    """Yields a DATABASE_URL."""
+    programs, port = postgres_folder() or Path(), free_port()
+    user = "postgres" if hasattr(os, "geteuid") and os.geteuid() == 0 else None  # it refuses to run as root
+    with tempfile.TemporaryDirectory() as folder:
+        if user:
+            shutil.chown(folder, user)
+
+        def run(program: str, *arguments: str) -> None:
+            command = [str(programs / program), "-D", f"{folder}/data", *arguments]
+            subprocess.run(command, user=user, cwd=folder, check=True, stdout=subprocess.DEVNULL)
+
+        run("initdb", "--username=test", "--auth=trust", "--encoding=UTF8", "--no-locale", "--no-sync")
+        run("pg_ctl", "start", "-w", "-l", f"{folder}/log", "-o", f"-p {port} -h 127.0.0.1 -k {folder}")
+        try:
+            yield f"postgresql://test@127.0.0.1:{port}/postgres"
+        finally:
+            run("pg_ctl", "stop", "-m", "immediate")
+
+
+@contextmanager
+def redis() -> Iterator[str]:
+    """Yields a REDIS_URL."""
+    port = free_port()
+    command = ["redis-server", "--bind", "127.0.0.1", "--port", str(port), "--save", ""]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as server:
+        try:
+            wait_for(lambda: is_listening(port))
+            yield f"redis://127.0.0.1:{port}/0"
+        finally:
+            server.terminate()
+
+
+def is_listening(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+@dataclass
+class Server:
+    process: subprocess.Popen[bytes]
+    url: str
+    log: Path
+
+    @property
+    def setup_link(self) -> str:
+        return wait_for(lambda: re.findall(r"http://\S+/setup/\S+", self.log.read_text()))[0]
+
+
+@dataclass
+class Installation:
+    """The product as a user runs it: real processes on a data folder of their own."""
+
+    home: Path
+    variables: dict[str, str] = field(default_factory=dict)
+
+    def start(self, *arguments: object, **options: Any) -> subprocess.Popen[Any]:
+        inherited = {name: value for name, value in os.environ.items() if name not in ("DATABASE_URL", "REDIS_URL")}
+        environment = inherited | {"MINESAFETY_HOME": str(self.home)} | self.variables
+        command = [sys.executable, str(ROOT / "manage.py"), *map(str, arguments)]
+        return subprocess.Popen(command, env=environment, **options)
+
+    def run(self, *arguments: object, status: int = 0) -> subprocess.CompletedProcess[str]:
+        process = self.start(*arguments, stdout=subprocess.PIPE, stderr=subprocess.PIPE, encoding="utf-8")
+        output, errors = process.communicate()
+        if process.returncode != status:
+            raise RuntimeError(f"{arguments} ended with status {process.returncode}:\n{errors}")
+        return subprocess.CompletedProcess(arguments, status, output, errors)
+
+    @contextmanager
+    def serve(self, *arguments: object) -> Iterator[Server]:
+        port = free_port()
+        self.home.mkdir(parents=True, exist_ok=True)
+        log = self.home / f"serve-{port}.log"
+        with log.open("w") as output:
+            process = self.start("serve", "--no-browser", "--port", port, *arguments, stdout=output, stderr=output)
+        try:
+            wait_for(lambda: "is running" in log.read_text() or process.poll() is not None)
+            if process.poll() is not None:
+                raise RuntimeError(log.read_text())
+            yield Server(process, f"http://127.0.0.1:{port}", log)
+        finally:
+            process.send_signal(signal.SIGTERM)
+            process.wait()

@@ -1,0 +1,124 @@
+import os
+import shutil
+
+import pytest
+from django.test import Client
+from hypothesis import HealthCheck, settings
+
+from apps.jobs import runner
+from apps.jobs.models import Lane
+from apps.sites.models import Member, Role
+from apps.sites.sites import create_site
+from benchmarks import servers
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, max_examples=50, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+def require(found, what):
+    """Skip the test when something is absent. CI must run everything, so there it fails."""
+    if not found:
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"needs {what}")
+    return found
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of public data and sample exports beside the checkout."""
+    folder = servers.ROOT.parent / "shared"
+    require((folder / "data").is_dir(), "the public data in ../shared")
+    return folder
+
+
+@pytest.fixture
+def site(db):
+    return create_site("Test mine")
+
+
+@pytest.fixture
+def member(site, django_user_model):
+    """Makes a client that is signed in with a role at `site`. Its `user` is the account."""
+
+    def signed_in(role=Role.ENGINEER, at=site):
+        client = Client()
+        client.user = django_user_model.objects.create_user(f"user{django_user_model.objects.count() + 1}")
+        Member.objects.create(site=at, user=client.user, role=role)
+        client.force_login(client.user)
+        return client
+
+    return signed_in
+
+
+@pytest.fixture
+def engineer(member):
+    return member()
+
+
+@pytest.fixture
+def run_jobs(db):
+    """Runs every waiting job in this process, as the workers would."""
+
+    def run():
+        while any(runner.run_next(lane) for lane in Lane):
+            pass
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def migrated_home(tmp_path_factory):
+    installation = servers.Installation(tmp_path_factory.mktemp("migrated"))
+    installation.run("migrate")
+    return installation.home
+
+
+@pytest.fixture
+def installation(migrated_home, tmp_path):
+    """For real processes, on SQLite."""
+    return servers.Installation(shutil.copytree(migrated_home, tmp_path / "home"))
+
+
+@pytest.fixture
+def scaled_installation(tmp_path):
+    """For real processes, on PostgreSQL, Redis and Celery."""
+    require(servers.postgres_folder(), "PostgreSQL")
+    require(shutil.which("redis-server"), "Redis")
+    with servers.postgres() as database, servers.redis() as broker:
+        installation = servers.Installation(tmp_path / "home", {"DATABASE_URL": database, "REDIS_URL": broker})
+        installation.run("migrate")
+        yield installation
+
+
+@pytest.fixture(scope="session")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    program = require(shutil.which("chromium") or shutil.which("chromium-browser"), "Chromium on the PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)
+
+
+@pytest.fixture
+def page(browser):
+    """Fails the test on a script error, or on a request that would leave the machine."""
+    faults = []
+
+    def note_if_outside(request):
+        if not request.url.startswith(("http://127.0.0.1:", "http://localhost:", "data:", "blob:")):
+            faults.append(request.url)
+
+    with browser.new_context(viewport={"width": 1360, "height": 900}) as context:
+        page = context.new_page()
+        page.on("pageerror", faults.append)
+        page.on("request", note_if_outside)
+        yield page
+    assert not faults
+
+
+@pytest.fixture
+def engineer_page(page, live_server, engineer, site):
+    """The browser, signed in as `engineer` to a server in this process. Call `run_jobs` for background work."""
+    page.context.add_cookies([{"name": "sessionid", "value": engineer.session.session_key, "url": live_server.url}])
+    return page

@@ -1,0 +1,20 @@
+"""The product's settings, on a throwaway data folder whatever the environment names."""
+
+import atexit
+import os
+import shutil
+import tempfile
+
+os.environ["MINESAFETY_HOME"] = tempfile.mkdtemp(prefix="minesafety-tests-")
+atexit.register(shutil.rmtree, os.environ["MINESAFETY_HOME"], ignore_errors=True)
+os.environ.pop("DATABASE_URL", None)
+os.environ.pop("REDIS_URL", None)
+os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "1"  # Playwright keeps an event loop running
+
+from minesafety.settings import *  # noqa: E402, F403
+from minesafety.settings import DATABASES, HOME  # noqa: E402
+
+DATABASES["default"]["TEST"] = {"NAME": HOME / "test.sqlite3"}  # a file, so that threads share it
+DATABASES["default"]["OPTIONS"]["init_command"] = "PRAGMA journal_mode=WAL; PRAGMA synchronous=OFF"
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+WHITENOISE_AUTOREFRESH = True  # spares each test client a scan of the static files
