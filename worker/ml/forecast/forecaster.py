@@ -1,0 +1,98 @@
+"""A trained model with all that it needs to forecast, and its stored form."""
+
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from minesafety.refusal import Refusal
+from worker.ml.contract import Params
+from worker.ml.forecast.learners import make_learner
+from worker.ml.forecast.learners.base import Arrays, Learner, prefixed, under
+from worker.ml.forecast.selection import Layout
+from worker.ml.forecast.spread import Spread, chance_above, expected
+from worker.ml.forecast.windows import Windows
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Outlook:
+    """Forecasts in % CH4, shaped (n, leads)."""
+
+    now: np.ndarray  # (n,)
+    forecast: np.ndarray
+    below: np.ndarray  # the band's reach before it is stretched
+    above: np.ndarray
+    peaks: np.ndarray  # (n, leads, levels) quantiles of the highest reading up to each lead
+
+    def band(self, stretch: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        low = np.maximum(self.forecast - stretch * self.below, _lowest(self.now))
+        return low, self.forecast + stretch * self.above
+
+    @property
+    def expected_peak(self) -> np.ndarray:
+        return np.maximum(expected(self.peaks), np.maximum.accumulate(self.forecast, axis=1))
+
+    def chance(self, limit: np.ndarray) -> np.ndarray:
+        """Of reaching each row's limit at any time up to each lead; NaN where the limit is NaN."""
+        chance = np.maximum.accumulate(chance_above(self.peaks, limit[:, None]), axis=1)
+        return np.where((self.now >= limit.astype(np.float32))[:, None], 1, chance)
+
+
+@dataclass
+class Forecaster:
+    model: str
+    params: Params
+    keys: list[str]  # the rows of the grid that it expects
+    step: int
+    phase: int  # ms past a multiple of the step at which cells end
+    layout: Layout
+    learner: Learner
+    spread: Spread
+    stretch: np.ndarray  # (leads,) the band's stretch on validation, from which each sensor's adapts
+
+    @classmethod
+    def load(cls, state: dict[str, Any], arrays: Arrays) -> "Forecaster":
+        if state["format"] > FORMAT:
+            raise Refusal("This forecast model was made by a newer release. Upgrade, or train it again.")
+        return cls(
+            **{name: state[name] for name in ("model", "params", "keys", "step", "phase")},
+            layout=Layout(**under(arrays, "layout")),
+            learner=make_learner(state["model"], state["params"], under(arrays, "learner")),
+            spread=Spread(under(arrays, "spread")),
+            stretch=arrays["stretch"],
+        )
+
+    def save(self) -> tuple[dict[str, Any], Arrays]:
+        state = {name: getattr(self, name) for name in ("model", "params", "keys", "step", "phase")}
+        arrays = prefixed(asdict(self.layout), "layout") | prefixed(self.learner.arrays, "learner")
+        arrays |= prefixed(self.spread.arrays, "spread") | {"stretch": self.stretch}
+        return state | {"format": FORMAT}, {name: np.array(array, order="C") for name, array in arrays.items()}
+
+    def outlook(self, windows: Windows) -> Outlook:
+        forecast = point_forecast(self.learner, windows)
+        return Outlook(windows.now, forecast, *self.spread.around(windows, forecast))
+
+    def drivers(self, windows: Windows) -> np.ndarray:
+        """How much each input adds to the last lead's forecast, in % CH4: the forecast less that made without it.
+
+        The columns are the target's own trend, each neighbour, and the time of day.
+        """
+        channels = np.arange(windows.alive.shape[1])
+        without = [
+            replace(windows, sequence=windows.sequence * (channels > 0)),
+            *(windows.keeping(channels != neighbour) for neighbour in channels[1:]),
+            replace(windows, clock=0 * windows.clock),
+        ]
+        full, *others = np.split(point_forecast(self.learner, Windows.join([windows, *without])), 1 + len(without))
+        return np.column_stack([full[:, -1] - other[:, -1] for other in others])
+
+
+def point_forecast(learner: Learner, windows: Windows) -> np.ndarray:
+    return np.maximum(windows.now[:, None] + learner.predict(windows) * windows.scale[:, None], _lowest(windows.now))
+
+
+def _lowest(now: np.ndarray) -> np.ndarray:
+    """Zero, unless the sensor has drifted below it."""
+    return np.minimum(now, 0)[:, None]
