@@ -1,5 +1,7 @@
 """What people say about alarms, and how that outlives a change to the readings."""
 
+from collections.abc import Iterable
+
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.utils import timezone
@@ -27,10 +29,10 @@ def acknowledge(alarm: Alarm, user: User | None, cause: str = "") -> None:
     alarm.refresh_from_db()
 
 
-def carry_over(revision: Revision) -> None:
+def carry_over(revision: Revision, sensors: Iterable[int]) -> None:
     """Give a published revision's new alarms what was said of the superseded ones that they stand for."""
-    superseded = Alarm.objects.filter(sensor__site=revision.site_id).exclude(superseded_by=None)
-    for old in superseded.exclude(acknowledged_at=None).order_by("acknowledged_at"):
+    superseded = Alarm.objects.filter(sensor__in=sensors, superseded_by__isnull=False, acknowledged_at__isnull=False)
+    for old in superseded.order_by("acknowledged_at"):
         for new in _successors(old, revision):
             if new.acknowledged_at is None:
                 new.acknowledged_at, new.acknowledged_by_id = old.acknowledged_at, old.acknowledged_by_id

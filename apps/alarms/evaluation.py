@@ -50,7 +50,7 @@ def compare(sensor: Sensor, first: int, last: int, view: store.View = store.PUBL
 def record(difference: Difference, revision: Revision | None, is_historical: bool) -> None:
     """Raise the missing alarms and supersede the outdated ones, in short commits."""
     sensor = difference.sensor
-    shared = (sensor.site_id, sensor.pk, is_historical, revision and revision.pk)
+    shared = (sensor.site_id, sensor.pk, is_historical, revision.pk if revision else None)
     names = ("site_id", "sensor_id", "is_historical", "raised_by_id", *FACTS)
     columns = ", ".join(map(connection.ops.quote_name, names))
     # Plain SQL: building tens of thousands of model instances would take longer than the rest of an import.

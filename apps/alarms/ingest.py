@@ -14,21 +14,35 @@ from apps.sensors.readings import Readings
 from apps.sensors.register import new_sensor
 from apps.sites.models import Site
 
+SENSORS_PER_COMMIT = 40  # so that a large batch does not hold up other writers
 
-@transaction.atomic
+
 def ingest(site: Site, readings_by_tag: Mapping[str, Readings]) -> None:
     """A tag that is not in the register is added to it, as a sensor of unknown kind."""
+    tags = list(readings_by_tag)
+    for start in range(0, len(tags), SENSORS_PER_COMMIT):
+        _commit(site, {tag: readings_by_tag[tag].in_order() for tag in tags[start : start + SENSORS_PER_COMMIT]})
+
+
+@transaction.atomic
+def _commit(site: Site, readings_by_tag: Mapping[str, Readings]) -> None:
     lock(site)
     source, _ = site.sources.get_or_create(is_live=True, defaults={"name": "Live", "state": Source.State.VISIBLE})
     known = {sensor.tag: sensor for sensor in Sensor.with_staged.filter(site=site, tag__in=readings_by_tag)}
-    for tag, readings in readings_by_tag.items():
-        sensor = known.get(tag) or new_sensor(site, tag)
-        first, last = int(readings.times.min()), int(readings.times.max())
-        sensor.is_staged = False
-        sensor.fed_from = first if sensor.fed_from is None else min(first, sensor.fed_from)
-        sensor.save(update_fields=["is_staged", "fed_from"] if sensor.pk else None)
-        store.append(source, sensor, readings)
-        settle(sensor, first, last)
+    for tag in readings_by_tag.keys() - known.keys():
+        known[tag] = new_sensor(site, tag)
+        known[tag].save()
+    arrivals = {known[tag]: readings for tag, readings in readings_by_tag.items()}
+    store.append(source, arrivals)
+    in_alarm = set(Alarm.objects.current().open().filter(sensor__in=arrivals).values_list("sensor", flat=True))
+    for sensor, readings in arrivals.items():
+        first, last = int(readings.times[0]), int(readings.times[-1])
+        is_newer = sensor.last_time is not None and first > sensor.last_time
+        if not is_newer or sensor.pk in in_alarm or sensor.limits.are_reached_by(readings):
+            settle(sensor, first, last)
+        latest = store.survey_after(sensor, readings) if is_newer and sensor.last_step else store.survey(sensor)
+        fed_from = first if sensor.fed_from is None else min(first, sensor.fed_from)
+        Sensor.with_staged.filter(pk=sensor.pk).update(is_staged=False, fed_from=fed_from, **latest)
 
 
 def lock(site: Site) -> None:
@@ -37,7 +51,7 @@ def lock(site: Site) -> None:
 
 
 def settle(sensor: Sensor, first: int, last: int) -> None:
-    """Bring the register and the sensor's latest value up to date with live readings, at once."""
+    """Bring the register up to date with live readings, at once."""
     difference = compare(sensor, first, last)
     _extend_open_alarms(difference)
     revision = None
@@ -45,13 +59,12 @@ def settle(sensor: Sensor, first: int, last: int) -> None:
         revision = Revision.objects.create(site_id=sensor.site_id, reason="Live readings", published_at=timezone.now())
     record(difference, revision, is_historical=False)
     if revision:
-        carry_over(revision)
-    Sensor.objects.filter(pk=sensor.pk).update(**store.survey(sensor))
+        carry_over(revision, [sensor.pk])
 
 
 def _extend_open_alarms(difference: Difference) -> None:
     """An open alarm that has only gone on, or ended, stays the same row."""
-    for alarm in Alarm.objects.filter(pk__in=difference.outdated).open():
+    for alarm in Alarm.objects.filter(pk__in=difference.outdated).open().order_by():
         for facts in difference.missing:
             now = dict(zip(FACTS, facts, strict=True))
             same = all(now[name] == getattr(alarm, name) for name in ("level", "basis", "start_time", "limit", "unit"))

@@ -1,6 +1,6 @@
 """Choosing alarms from the register, and writing them as CSV."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from apps.alarms.models import Alarm, Alarms, Level
@@ -10,7 +10,7 @@ from apps.sites.models import Site
 from minesafety.refusal import Refusal
 from minesafety.tables import csv_lines
 
-STATES = {
+STATES: dict[str, Callable[[Alarms], Alarms]] = {
     "": Alarms.current,
     "open": lambda alarms: alarms.current().open(),
     "unacknowledged": lambda alarms: alarms.current().filter(acknowledged_at=None),

@@ -38,6 +38,7 @@ class Draft:
         self._added: list[Source] = []
         self._spans: dict[int, tuple[int, int]] = {}  # by sensor: the first and last time to evaluate
         self._whole: set[int] = set()
+        self._overtaken: list[Sensor] = []  # made stricter while they were being evaluated
 
     def source(self, name: str) -> Source:
         self._added.append(Source.objects.create(site=self.row.site, name=name))
@@ -103,17 +104,20 @@ class Draft:
         Sensor.with_staged.filter(site=self.row.site, is_staged=True).update(is_staged=False)
         self.row.published_at = timezone.now()
         self.row.save()
-        carry_over(self.row)
+        carry_over(self.row, self._spans)
 
     def _catch_up(self, evaluated: Sensor, now: Sensor, survey: dict[str, object]) -> None:
         """Allow for what feeds and engineers did to the sensor while it was being evaluated."""
         if any(getattr(evaluated, name) != getattr(now, name) for name in BEARING_ON_ALARMS):
             survey = store.survey(now) | {"history_outdated": True}
+            if now.unit != evaluated.unit or now.limits.catches_more_than(evaluated.limits):
+                self._overtaken.append(now)
         elif now.pk in self._whole:
             survey["history_outdated"] = False
-        Sensor.objects.filter(pk=now.pk).update(**survey)
         if now.fed_from is not None:
             settle(now, now.fed_from, LATEST)
+            survey |= store.survey(now)
+        Sensor.objects.filter(pk=now.pk).update(**survey)
 
 
 @contextmanager
@@ -133,6 +137,8 @@ def revise(site: Site, reason: str, user: User | None = None, progress: Progress
             draft._writer.close()
             _discard_drafts(site)
             raise
+    if draft._overtaken:
+        reevaluate(site, draft._overtaken, user)
 
 
 def reevaluate(site: Site, sensors: Iterable[Sensor], user: User | None, progress: Progress | None = None) -> None:

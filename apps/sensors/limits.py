@@ -30,6 +30,9 @@ class Limits:
         over_range = readings.qualities == Quality.OVER_RANGE
         return np.where(over_range, np.inf, readings.values) if over_range.any() else readings.values
 
+    def are_reached_by(self, readings: Readings) -> bool:
+        return any((self.hazard(readings) >= self.sign * limit).any() for limit in self.levels.values())
+
     def catches_more_than(self, other: "Limits") -> bool:
         """Whether some reading that these limits register was let through by the other."""
         return any(

@@ -48,9 +48,9 @@ def change_sensor(sensor: Sensor, user: User | None, **given: Any) -> bool:
         return False
     outdates = bool(changed.keys() & BEARING_ON_ALARMS) and sensor.last_time is not None
     sensor.history_outdated |= outdates
+    for name, value in store.survey(sensor).items() if outdates else ():
+        setattr(sensor, name, value)
     sensor.save()
-    if outdates:
-        Sensor.with_staged.filter(pk=sensor.pk).update(**store.survey(sensor))
     SensorChange.objects.create(sensor=sensor, user=user, fields=changed)
     return outdates and ("unit" in changed or sensor.limits.catches_more_than(before.limits))
 
@@ -58,63 +58,53 @@ def change_sensor(sensor: Sensor, user: User | None, **given: Any) -> bool:
 def _settle_unit(sensor: Sensor, before: Sensor, given: dict[str, Any]) -> None:
     if sensor.kind not in KINDS:
         raise Refusal(f"{sensor.tag}: “{sensor.kind}” is not a kind. The kinds are {', '.join(KINDS)}.")
-    kind = KINDS[sensor.kind]
+    if sensor.kind != before.kind and "unit" not in given and KINDS[before.kind].units:
+        sensor.unit = ""  # it went with the former kind
     stated = set(sensor.chunks.exclude(source__state=Source.State.WITHDRAWN).values_list("unit", flat=True)) - {""}
-    if sensor.kind != before.kind and "unit" not in given and not stated and not before.limits_confirmed:
-        sensor.unit = "" if before.kind != UNKNOWN else before.unit  # it was only the former kind's standard unit
-    sensor.unit = tidy_unit(sensor.unit) or min(stated, default=kind.standard_unit)
+    sensor.unit = tidy_unit(sensor.unit) or min(stated, default=KINDS[sensor.kind].standard_unit)
     for unit in stated:
         if not can_convert(sensor.kind, unit, sensor.unit):
             raise Refusal(
                 f"{sensor.tag} has readings in {unit}, which do not convert to {sensor.unit}. "
                 "If their file had the unit wrong, read that import again with the right one."
             )
-    if _converts(sensor, before):
+    if _is_same_quantity(sensor, before) and sensor.unit != before.unit:
         # Readings that named no unit came in the confirmed one, and must not be relabelled.
         sensor.chunks.filter(unit="").update(unit=before.unit)
 
 
-def _converts(sensor: Sensor, before: Sensor) -> bool:
-    """Whether the same quantity is to be shown in another unit, rather than a guess put right."""
-    same_quantity = before.limits_confirmed and sensor.kind == before.kind
-    return same_quantity and sensor.unit != before.unit and can_convert(sensor.kind, before.unit, sensor.unit)
+def _is_same_quantity(sensor: Sensor, before: Sensor) -> bool:
+    """Whether what was confirmed still holds, rather than a guess or a mistake being put right."""
+    same_kind = before.kind in (sensor.kind, UNKNOWN)
+    return before.limits_confirmed and same_kind and can_convert(sensor.kind, before.unit, sensor.unit)
 
 
 def _settle_limits(sensor: Sensor, before: Sensor, given: dict[str, Any]) -> None:
-    stated = {level for level in ("warning", "alarm") if level in given}
-    if not before.limits_confirmed and not any(given[level] is not None for level in stated):
+    limits: dict[str, Any] = {level: given[level] for level in ("warning", "alarm") if level in given}
+    if _is_same_quantity(sensor, before):
+        kept = before.limits.levels.items()
+        limits = {level: convert(limit, sensor.kind, before.unit, sensor.unit) for level, limit in kept} | limits
+    elif all(limit is None for limit in limits.values()):
         _give_default_limits(sensor)
         return
-    if not before.limits_confirmed:
-        _give_default_limits(sensor)
-    for level in ("warning", "alarm"):
-        limit = getattr(sensor, level)
-        if level in stated:
-            setattr(sensor, level, given[level])
-        elif limit is not None and _converts(sensor, before):
-            setattr(sensor, level, convert(limit, sensor.kind, before.unit, sensor.unit))
-    sensor.falling = given.get("falling", sensor.falling)
-    sensor.limits_confirmed = True
-    if sensor.warning is not None and sensor.alarm is not None and sensor.warning != sensor.alarm:
-        _settle_order(sensor, before, given, falls=sensor.warning > sensor.alarm)
-
-
-def _settle_order(sensor: Sensor, before: Sensor, given: dict[str, Any], falls: bool) -> None:
-    if falls == sensor.falling:
+    kind = KINDS[sensor.kind]
+    if kind.default_limits and "alarm" not in limits and not _is_same_quantity(sensor, before):
+        limits["alarm"] = limits["warning"]  # or the default alarm would go, and nothing take its place
+    sensor.warning, sensor.alarm, sensor.limits_confirmed = limits.get("warning"), limits.get("alarm"), True
+    if "falling" not in given and (sensor.kind != before.kind or not before.limits_confirmed):
+        sensor.falling = kind.falling
+    if sensor.warning is None or sensor.alarm is None or sensor.warning == sensor.alarm:
         return
-    if not before.limits_confirmed and ("warning" in given) != ("alarm" in given):
-        # The one stated limit has overtaken the default for the other.
-        sensor.warning = sensor.alarm = given.get("warning", given.get("alarm"))
-    elif "falling" not in given and not KINDS[sensor.kind].is_gas:
-        sensor.falling = falls
-    else:
+    if "falling" not in given and not kind.is_gas:
+        sensor.falling = sensor.warning > sensor.alarm
+    if sensor.falling != (sensor.warning > sensor.alarm):
         side = "above" if sensor.falling else "below"
         raise Refusal(f"{sensor.tag}: the warning limit {sensor.warning:g} must be {side} the alarm {sensor.alarm:g}.")
 
 
 def _give_default_limits(sensor: Sensor) -> None:
     kind = KINDS[sensor.kind]
-    sensor.warning, sensor.alarm, sensor.falling = None, None, kind.falling
+    sensor.warning, sensor.alarm, sensor.falling, sensor.limits_confirmed = None, None, kind.falling, False
     if kind.default_limits and can_convert(sensor.kind, kind.standard_unit, sensor.unit):
         sensor.warning, sensor.alarm = (
             convert(float(limit), sensor.kind, kind.standard_unit, sensor.unit) for limit in kind.default_limits

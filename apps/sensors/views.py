@@ -32,7 +32,7 @@ def sensors(request: SiteRequest, site: Site) -> HttpResponse:
 @site_page()
 def sensor(request: SiteRequest, site: Site, pk: int) -> HttpResponse:
     shown = get_object_or_404(site.sensors, pk=pk)
-    context = {"sensor": shown, "changes": shown.changes.select_related("user")[:20], **_curves(request, [shown])}
+    context = {"sensor": shown, "changes": shown.changes.select_related("user")[:20], **_curves(site, [shown])}
     return render(request, "sensors/sensor.html", context)
 
 
@@ -41,7 +41,7 @@ def explorer(request: SiteRequest, site: Site) -> HttpResponse:
     choices = list(site.sensors.exclude(last_time=None))
     usual = sorted(choices, key=lambda sensor: sensor.kind != "methane")[:USUAL_PANELS]
     shown = chosen_sensors(site, request.GET.getlist("sensor")) if request.GET.get("sensor") else usual
-    return render(request, "sensors/explorer.html", {"choices": choices, "shown": shown, **_curves(request, shown)})
+    return render(request, "sensors/explorer.html", {"choices": choices, "shown": shown, **_curves(site, shown)})
 
 
 @site_page()
@@ -67,9 +67,9 @@ def _extent(shown: Sequence[Sensor]) -> tuple[int, int]:
     return first - margin, last + margin
 
 
-def _curves(request: SiteRequest, shown: Sequence[Sensor]) -> dict[str, object]:
+def _curves(site: Site, shown: Sequence[Sensor]) -> dict[str, object]:
     """For `sensors/curves.html`. The spans count back from the newest reading."""
     last = max((sensor.last_time or 0 for sensor in shown), default=0) + 1000
-    zone, tags = request.site.zone, [("sensor", sensor.tag) for sensor in shown]
+    zone, tags = site.zone, [("sensor", sensor.tag) for sensor in shown]
     ranges = {label: charts.times([last - hours * 3_600_000, last], zone) for label, hours in SPANS.items()}
     return {"sensor_query": urlencode(tags), "ranges": ranges}

@@ -22,7 +22,6 @@ class SiteRequest(HttpRequest):
     """A request that `site_page` has let in."""
 
     user: User
-    site: Site
     role: Role
 
 

@@ -21,21 +21,22 @@ def setup_path() -> str | None:
 
 @transaction.atomic
 def set_role(site: Site, username: str, role: Role) -> str | None:
-    """Give someone a role. For a new account, return the path at which its owner chooses a password.
-
-    An account that exists gets no such link, or one site's administrator could take over another site's member.
-    """
-    user = User.objects.filter(username__iexact=username).first()
-    invitation = None
-    if user is None:
-        user = User(username=username)
-        user.set_unusable_password()
-        try:
-            user.full_clean()
-        except ValidationError as error:
-            raise Refusal(" ".join(error.messages)) from None
-        user.save()
-        key = urlsafe_base64_encode(str(user.pk).encode())
-        invitation = reverse("invitation", args=[key, default_token_generator.make_token(user)])
+    """Give someone a role. Until they have a password, return the path at which they choose one."""
+    user = User.objects.filter(username__iexact=username).first() or _new_account(username)
     Member.objects.update_or_create(site=site, user=user, defaults={"role": role})
-    return invitation
+    # With a link to any other account, one site's administrator could get into another site.
+    if user.has_usable_password() or user.is_superuser or user.memberships.exclude(site=site).exists():
+        return None
+    key = urlsafe_base64_encode(str(user.pk).encode())
+    return reverse("invitation", args=[key, default_token_generator.make_token(user)])
+
+
+def _new_account(username: str) -> User:
+    user = User(username=username)
+    user.set_unusable_password()
+    try:
+        user.full_clean()
+    except ValidationError as error:
+        raise Refusal(" ".join(error.messages)) from None
+    user.save()
+    return user

@@ -9,12 +9,11 @@ from rest_framework import exceptions, generics
 from rest_framework.request import Request
 
 from apps.sites.access import READING_METHODS, admit
-from apps.sites.authentication import TokenAuthentication
 from apps.sites.models import Role, Site, Token
 
 
 class TokenDescription(TokenScheme):
-    target_class = TokenAuthentication
+    target_class = "apps.sites.authentication.TokenAuthentication"
     priority = 1
 
 

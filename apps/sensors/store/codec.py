@@ -34,8 +34,8 @@ def encode(readings: Readings, unit: str, sensor_id: int, source_id: int) -> Chu
     )
 
 
-def decode(outline: bytes, parquet: bytes = b"") -> Readings:
-    """All of a chunk's readings or, given its outline alone, those in that."""
+def decode(outline: bytes | memoryview, parquet: bytes | memoryview) -> Readings:
+    """All of a chunk's readings or, when `parquet` is empty, those in its outline."""
     if not len(parquet):
         records = np.frombuffer(outline, RECORD)
         return Readings(records["time"].copy(), records["value"].copy(), records["quality"].copy())

@@ -1,11 +1,12 @@
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from operator import itemgetter
 from typing import Any
 
 import numpy as np
-from django.db.models import BinaryField, Case, F, Min, Q, QuerySet, Value, When
+from django.db.models import BinaryField, Case, F, Q, QuerySet, Value, When
 
 from apps.sensors.kinds import convert
 from apps.sensors.models import Chunk, Sensor, Source
@@ -16,6 +17,7 @@ from apps.sensors.store.codec import decode, usual_step
 # A reading that is this many usual steps late leaves a gap. It allows for jitter, but not for a missed reading.
 STEPS_TO_A_GAP = 1.75
 LONGEST_STEP = 3_600_000  # ms: nothing is known about the air between samples further apart
+RECENT = 50  # readings, from which a sensor's present step is taken
 
 
 @dataclass(frozen=True)
@@ -26,8 +28,11 @@ class View:
     hidden: set[int] = field(default_factory=set)
 
     def chunks(self, sensor: Sensor, start: int = EARLIEST, end: int = LATEST) -> QuerySet[Chunk]:
+        return self.chunks_of([sensor], start, end)
+
+    def chunks_of(self, sensors: Sequence[Sensor], start: int, end: int) -> QuerySet[Chunk]:
         counts = Q(source__state=Source.State.VISIBLE) | Q(source__in=self.shown)
-        rows = Chunk.objects.filter(counts, sensor=sensor, last_time__gte=start, first_time__lt=end)
+        rows = Chunk.objects.filter(counts, sensor__in=sensors, last_time__gte=start, first_time__lt=end)
         return rows.exclude(source__in=self.hidden)
 
 
@@ -84,38 +89,62 @@ def windows(sensors: Sequence[Sensor], start: int, end: int, size: int) -> list[
 
 def summarise(sensor: Sensor, start: int, end: int, most_buckets: int = 1500) -> Summary:
     """What to draw. A chunk's stored outline stands in for it wherever that is fine enough."""
+    return summarise_each([sensor], start, end, most_buckets)[0]
+
+
+def summarise_each(sensors: Sequence[Sensor], start: int, end: int, most_buckets: int) -> list[Summary]:
+    """The same for several sensors, in one query."""
     width = bucket_width(end - start, most_buckets)
     # Whole buckets, or an outline's peak just outside the range would hide the one inside.
     start, end = start // width * width, -(-end // width) * width
     needed = Case(When(outline_width__gt=width, then=F("parquet")), default=Value(b""), output_field=BinaryField())
-    chunks = PUBLISHED.chunks(sensor, start, end).annotate(needed=needed)
-    rows = sorted(chunks.values_list("first_time", "last_time", "step", "unit", "outline", "needed"), key=itemgetter(0))
+    chunks = PUBLISHED.chunks_of(sensors, start, end).annotate(needed=needed)
+    rows: dict[int, list[Any]] = {sensor.pk: [] for sensor in sensors}
+    for owner, *row in chunks.values_list("sensor", "first_time", "last_time", "step", "unit", "outline", "needed"):
+        rows[owner].append(row)
+    return [_summary(sensor, sorted(rows[sensor.pk], key=itemgetter(0)), start, end, width) for sensor in sensors]
+
+
+def _summary(sensor: Sensor, rows: list[Any], start: int, end: int, width: int) -> Summary:
     parts = [in_unit(sensor, unit, decode(*blobs).between(start, end)) for _, _, _, unit, *blobs in rows]
     drawn = outline(_merged(parts), width)
-    holds = np.zeros(len(drawn), np.int64)
-    for first_time, last_time, step, *_ in rows:
-        within = holds[slice(*np.searchsorted(drawn.times, [first_time, last_time + 1]))]
+    return Summary(drawn, holds_at(sensor, drawn.times, rows), width)
+
+
+def holds_at(sensor: Sensor, times: np.ndarray, chunks: Iterable[Sequence[Any]]) -> np.ndarray:
+    """`holds_for` at each of these sorted times, given the first time, last time and step of the chunks there."""
+    holds = np.zeros(len(times), np.int64)
+    for first_time, last_time, step, *_ in chunks:
+        within = holds[slice(*times.searchsorted([first_time, last_time + 1]))]
         np.maximum(within, holds_for(sensor, step or sensor.last_step), out=within)
-    return Summary(drawn, holds, width)
+    return holds
 
 
 def survey(sensor: Sensor, view: View = PUBLISHED) -> dict[str, Any]:
     """The sensor's fields that describe its stored readings."""
-    newest = list(view.chunks(sensor).order_by("-last_time").values_list("first_time", "last_time")[:8])
-    if not newest:
+    spans = list(view.chunks(sensor).order_by("-last_time").values_list("first_time", "last_time", "count"))
+    if not spans:
         return dict.fromkeys(["first_time", "last_time", "last_value", "last_quality", "last_step"])
-    # Back through small chunks, to find the step, but into no more than one large one.
-    since = newest[0][0] if newest[0][1] - newest[0][0] > LONGEST_STEP else newest[-1][1]
-    recent = read(sensor, min(since, newest[0][0]), view=view)[-200:]
-    last = recent.between(recent.times[-1], LATEST)
-    worst = np.lexsort((np.nan_to_num(sensor.limits.hazard(last), nan=-np.inf), last.measured))[-1]
-    return {
-        "first_time": view.chunks(sensor).aggregate(first=Min("first_time"))["first"],
-        "last_time": int(last.times[worst]),
-        "last_value": None if np.isnan(last.values[worst]) else float(last.values[worst]),
-        "last_quality": int(last.qualities[worst]),
-        "last_step": usual_step(recent.times),
-    }
+    # Back through small chunks, to find the step.
+    reach = min(int(np.searchsorted(np.cumsum([count for _, _, count in spans]), RECENT)), len(spans) - 1)
+    recent = read(sensor, spans[reach][0], view=view)[-RECENT:]
+    return _latest(sensor, recent) | {"first_time": min(spans)[0], "last_step": usual_step(recent.times)}
+
+
+def survey_after(sensor: Sensor, newer: Readings) -> dict[str, Any]:
+    """The same without a query, given readings later than all that the sensor had."""
+    step = usual_step(np.append(sensor.last_time or 0, newer.times[-RECENT:])) or 0
+    # One late reading must not make silence look usual, so the step moves only by degrees.
+    usual = sensor.last_step or step
+    step = min(max(step, int(usual / 1.1)), math.ceil(usual * 1.1))
+    return _latest(sensor, newer) | {"first_time": sensor.first_time, "last_step": step}
+
+
+def _latest(sensor: Sensor, readings: Readings) -> dict[str, Any]:
+    last = readings.between(readings.times[-1], LATEST)
+    worst = np.lexsort((np.fmax(sensor.limits.hazard(last), -np.inf), last.measured))[-1]
+    value = None if np.isnan(last.values[worst]) else float(last.values[worst])
+    return {"last_time": int(last.times[worst]), "last_value": value, "last_quality": int(last.qualities[worst])}
 
 
 def _merged(parts: list[Readings]) -> Readings:

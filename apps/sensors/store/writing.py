@@ -1,14 +1,15 @@
 from collections import defaultdict, deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import pairwise
 
 from django.db import transaction
+from django.db.models import Count, F
 
 from apps.sensors.kinds import convert
 from apps.sensors.models import Chunk, Sensor, Source
 from apps.sensors.readings import Readings
-from apps.sensors.store.codec import FULL, SMALL, decode, encode
+from apps.sensors.store.codec import FULL, decode, encode
 
 MOST_BUFFERED = 12_000_000  # readings, at 17 bytes each
 CHUNKS_PER_COMMIT = 32  # at most about 20 MB, so that other writers wait only briefly
@@ -89,15 +90,19 @@ class Writer:
 
 
 @transaction.atomic
-def append(source: Source, sensor: Sensor, readings: Readings) -> None:
-    """Store a feed's readings as a small chunk, and now and then fold this tail into the newest large one."""
-    Chunk.objects.bulk_create(encode(part, "", sensor.pk, source.pk) for part in _split(readings.in_order()))
-    own = Chunk.objects.filter(sensor=sensor, source=source, unit="", count__lt=FULL // 2)
-    if own.filter(count__lte=SMALL).count() > LONGEST_TAIL:
-        rows = list(own.values_list("pk", "outline", "parquet"))
+def append(source: Source, arrivals: Mapping[Sensor, Readings]) -> None:
+    """Store a feed's readings, given in order, as small chunks. Each sensor's tail of these is folded now and then."""
+    Chunk.objects.bulk_create(
+        encode(part, "", sensor.pk, source.pk) for sensor, readings in arrivals.items() for part in _split(readings)
+    )
+    # `source_id + 0` steers SQLite to the index on sensors: the one on sources covers all of the site's live history.
+    own = Chunk.objects.alias(origin=F("source") + 0).filter(origin=source.pk, unit="", count__lt=FULL // 2)
+    tails = own.filter(sensor__in=arrivals).values_list("sensor").annotate(length=Count("pk"))
+    for sensor_id, _ in tails.filter(length__gt=LONGEST_TAIL):
+        rows = list(own.filter(sensor=sensor_id).values_list("pk", "outline", "parquet"))
         folded = Readings.join([decode(*blobs) for _, *blobs in rows]).in_order()
         _delete([row[0] for row in rows])
-        Chunk.objects.bulk_create(encode(part, "", sensor.pk, source.pk) for part in _split(folded))
+        Chunk.objects.bulk_create(encode(part, "", sensor_id, source.pk) for part in _split(folded))
 
 
 def discard(sources: Iterable[Source]) -> None:

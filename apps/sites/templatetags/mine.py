@@ -51,6 +51,12 @@ def amount(value: float | None, unit: str = "") -> str:
 
 
 @register.filter
+def share(fraction: float) -> str:
+    """Rounded down, so that 100% means all."""
+    return f"{math.floor(fraction * 1000 + 1e-9) / 10:g}%"
+
+
+@register.filter
 def words(name: str) -> str:
     return name.replace("_", " ")
 

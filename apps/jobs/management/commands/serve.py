@@ -8,11 +8,11 @@ from contextlib import suppress
 from typing import Any
 
 import psutil
-import waitress
 from django.conf import settings
 from django.core.management import call_command
 from django.core.management.base import CommandParser
 from django.db import Error, close_old_connections
+from waitress.server import create_server
 
 from apps.jobs import upkeep
 from apps.jobs.models import Lane
@@ -65,7 +65,7 @@ def _listen(host: str, port: int) -> Any:
         addresses = [entry.address for entries in psutil.net_if_addrs().values() for entry in entries]
         settings.ALLOWED_HOSTS += [host, socket.gethostname(), *addresses]
     try:
-        return waitress.create_server(
+        return create_server(
             application, host=host, port=port, threads=8, max_request_body_size=settings.LARGEST_REQUEST_BYTES
         )
     except (OSError, ValueError) as error:
