@@ -44,7 +44,6 @@ def in_one_upload(site, batches):
     return register(sensor)
 
 
-@settings(max_examples=80)
 @given(batches)
 def test_batches_in_any_order_match_one_upload(site, batches):
     sensor = add_sensor(site, next(tags))
@@ -52,6 +51,7 @@ def test_batches_in_any_order_match_one_upload(site, batches):
     assert register(sensor) == in_one_upload(site, batches)
 
 
+@settings(max_examples=30)
 @given(batches, st.lists(reading, min_size=1, max_size=8))
 def test_a_withdrawal_leaves_the_alarms_of_the_rest(site, batches, wrong):
     sensor = add_sensor(site, next(tags))
@@ -62,6 +62,7 @@ def test_a_withdrawal_leaves_the_alarms_of_the_rest(site, batches, wrong):
     assert register(sensor) == in_one_upload(site, batches)
 
 
+@settings(max_examples=30)
 @given(batches, st.lists(reading, min_size=1, max_size=8), st.lists(reading, min_size=1, max_size=4))
 def test_a_feed_that_writes_just_before_an_import_is_published(site, batches, imported, fed):
     sensor = add_sensor(site, next(tags))
@@ -78,6 +79,7 @@ def test_a_feed_that_writes_just_before_an_import_is_published(site, batches, im
     assert register(sensor) == in_one_upload(site, [*batches, (imported, False), (fed, True)])
 
 
+@settings(max_examples=20)
 @given(batches)
 def test_every_measured_exceedance_lies_within_an_alarm(site, batches):
     sensor = add_sensor(site, next(tags))

@@ -1,0 +1,72 @@
+import re
+
+import pytest
+from django.core.management import CommandError, call_command
+from django.test import Client
+
+from apps.sites.models import Role, Site, Token
+from apps.sites.people import setup_path
+from apps.sites.sites import create_site
+
+PASSWORD = "a long enough phrase"
+SIGN_UP = {"username": "chief", "password1": PASSWORD, "password2": PASSWORD}
+
+
+def test_the_setup_link_works_once(db, client):
+    link = setup_path()
+    assert Client().post("/setup/guess/", SIGN_UP).status_code == 404
+    assert "Create a site" in client.post(link, SIGN_UP, follow=True).text
+    assert Client().post(link, SIGN_UP | {"username": "other"}).status_code == 404
+    assert setup_path() is None
+
+
+def test_only_an_administrator_of_the_installation_creates_sites(admin_client, member):
+    new = {"name": "王家岭 2", "timezone": "Asia/Shanghai"}
+    assert member(Role.ADMINISTRATOR).post("/", new).status_code == 403
+    assert member(Role.ADMINISTRATOR).post("/api/v1/sites/", new).status_code == 403
+    assert admin_client.post("/api/v1/sites/", new).json()["slug"] == "王家岭-2"
+    assert admin_client.get("/sites/王家岭-2/sensors/").status_code == 200
+    assert "already a site" in admin_client.post("/api/v1/sites/", new).json()["detail"]
+
+
+def test_an_invited_member_chooses_a_password_and_can_be_removed(member, client):
+    chief = member(Role.ADMINISTRATOR)
+    page = chief.post("/sites/test-mine/members/", {"username": "nights", "role": Role.OPERATOR}).text
+    link = re.search(r"/invitation/[^<]+", page)[0]
+    client.post(client.get(link).url, {"new_password1": PASSWORD, "new_password2": PASSWORD})
+    assert client.get("/sites/test-mine/alarms/").status_code == 200
+    assert "has been used" in Client().get(link).text
+
+    chief.delete("/api/v1/sites/test-mine/members/nights/")
+    assert client.get("/sites/test-mine/alarms/").status_code == 404
+
+
+def test_no_invitation_opens_an_account_of_another_site(member):
+    invite = {"username": "nights", "role": "viewer"}
+    theirs = member(Role.ADMINISTRATOR, at=create_site("Other"))
+    assert theirs.post("/api/v1/sites/other/members/", invite).json()["invitation"]
+    assert member(Role.ADMINISTRATOR).post("/api/v1/sites/test-mine/members/", invite).json()["invitation"] is None
+
+
+def test_a_token_acts_as_its_owner_until_revoked(engineer):
+    secret = re.search(r"Token (\w{48})", engineer.post("/account/tokens/", {"name": "script"}).text)[1]
+    script = Client(headers={"Authorization": f"Token {secret}"})
+    assert secret not in str(Token.objects.values().get())
+    assert script.get("/api/v1/sites/test-mine/sensors/").status_code == 200
+    assert script.get("/api/v1/sites/test-mine/members/").status_code == 403
+    engineer.post("/account/tokens/", {"remove": Token.objects.get().pk})
+    assert script.get("/api/v1/sites/test-mine/sensors/").status_code == 401
+
+
+def test_commands_name_what_they_refuse(site):
+    with pytest.raises(CommandError, match="The sites are: test-mine"):
+        call_command("create_token", site="nowhere")
+    with pytest.raises(CommandError, match="“Mars” is not a time zone"):
+        call_command("create_site", "New", timezone="Mars")
+    assert Site.objects.count() == 1
+
+
+def test_the_api_is_described_without_a_warning(engineer, tmp_path):
+    call_command("spectacular", validate=True, fail_on_warn=True, file=tmp_path / "schema.yaml")
+    assert "/api/v1/sites/{site}/alarms/" in (tmp_path / "schema.yaml").read_text(encoding="utf-8")
+    assert "https://" not in engineer.get("/api/").text
