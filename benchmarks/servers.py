@@ -108,7 +108,7 @@ class Installation:
         output, errors = process.communicate()
         if process.returncode != status:
             raise RuntimeError(f"{arguments} ended with status {process.returncode}:\n{errors}")
-        return subprocess.CompletedProcess(arguments, status, output, errors)
+        return subprocess.CompletedProcess(process.args, status, output, errors)
 
     @contextmanager
     def serve(self, *arguments: object) -> Iterator[Server]:
