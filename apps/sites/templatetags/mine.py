@@ -47,7 +47,8 @@ def amount(value: float | None, unit: str = "") -> str:
     """A value with its unit. A missing one is a dash, never a zero."""
     if value is None or math.isnan(value):
         return "–"
-    return f"{value:.6g}\N{NO-BREAK SPACE}{unit}".rstrip()
+    digits = f"{value:.4g}" if abs(value) < 1000 else f"{value:.1f}".removesuffix(".0")
+    return f"{digits}\N{NO-BREAK SPACE}{unit}".rstrip()
 
 
 @register.filter
