@@ -66,6 +66,9 @@ class Import(models.Model):
     class Meta:
         ordering = ["id"]
 
+    def __str__(self) -> str:
+        return self.name
+
     def get_absolute_url(self) -> str:
         return reverse("import", args=[self.site.slug, self.pk])
 
@@ -91,6 +94,13 @@ class Interpretation(models.Model):
     source = models.OneToOneField(Source, models.CASCADE, null=True, related_name="+")  # none for a sensor register
     mapping = models.JSONField()
     report = models.JSONField()
+
+    @property
+    def corrections(self) -> str:
+        given = {name.replace("_", " "): value for name, value in self.mapping.items() if name != "version"}
+        columns, sensors = given.pop("columns", {}), given.pop("sensors", {})
+        given |= columns | {f"{key} {name}": value for key in sensors for name, value in sensors[key].items()}
+        return ", ".join(f"{name}: {value}" for name, value in given.items() if value)
 
 
 class UnreadableRows(models.Model):

@@ -11,6 +11,7 @@ from zoneinfo import ZoneInfo
 import numpy as np
 
 from apps.sensors import clock, store
+from apps.sensors.lines import line_of
 from apps.sensors.models import Sensor
 from apps.sensors.readings import Quality, Readings
 
@@ -52,6 +53,7 @@ def limit_lines(sensor: Sensor, axis: str = "y") -> list[dict[str, Any]]:
             "label": {
                 "text": text(f"{level} {limit:g}{doubt}"),
                 "textposition": "start" if level == "warning" else "end",
+                "yanchor": "top" if (level == "warning") != sensor.falling else "bottom",  # away from the other
                 "font": {"size": 11, "color": f"var(--{level})"},
             },
         }
@@ -78,7 +80,7 @@ def readings_figure(sensors: Sequence[Sensor], start: int, end: int, panel_heigh
         top = 1 - (index * (panel_height + TITLE_HEIGHT) + TITLE_HEIGHT) / height
         margin = (end - start) // 50  # so that the line runs off the edges
         summary = store.summarise(sensor, start - margin, end + margin)
-        low, high = _value_range(sensor, summary.readings)
+        low, high = value_range(sensor, summary.readings)
         layout[axis.replace("y", "yaxis")] = {
             "domain": [max(top - panel_height / height, 0), top],
             "range": [low, high],
@@ -86,17 +88,17 @@ def readings_figure(sensors: Sequence[Sensor], start: int, end: int, panel_heigh
             "title": {"text": text(sensor.unit)},
         }
         layout["shapes"] += limit_lines(sensor, axis)
-        layout["annotations"].append(_panel_title(sensor, top))
+        layout["annotations"].append(panel_title(sensor.tag, sensor.name, top))
         data += [trace | {"yaxis": axis} for trace in _traces(sensor, summary, start, end, low, high)]
     return {"data": data, "layout": layout}
 
 
-def _panel_title(sensor: Sensor, top: float) -> dict[str, Any]:
+def panel_title(tag: str, words: str, top: float) -> dict[str, Any]:
     place = {"xref": "paper", "yref": "paper", "x": 0, "y": top, "xanchor": "left", "yanchor": "bottom"}
-    return {"text": f"<b>{text(sensor.tag)}</b> {text(sensor.name)}", "showarrow": False, **place}
+    return {"text": f"<b>{text(tag)}</b> {text(words)}", "showarrow": False, **place}
 
 
-def _value_range(sensor: Sensor, readings: Readings) -> tuple[float, float]:
+def value_range(sensor: Sensor, readings: Readings) -> tuple[float, float]:
     shown = [*readings.values[~np.isnan(readings.values)], *sensor.limits.levels.values()] or [0, 1]
     low, high = float(min(shown)), float(max(shown))
     low = 0 if 0 < low < high / 2 else low
@@ -107,31 +109,20 @@ def _value_range(sensor: Sensor, readings: Readings) -> tuple[float, float]:
 def _traces(sensor: Sensor, summary: store.Summary, start: int, end: int, low: float, high: float) -> list[Trace]:
     zone, readings = sensor.site.zone, summary.readings
     hover = "%{x|%Y-%m-%d %H:%M:%S} · <b>%{y}</b> " + text(sensor.unit)
-    on_line = readings.measured & ~np.isnan(readings.values)
-    line, holds = readings[on_line], summary.holds[on_line]
-    # Thinning spaces readings out, so only a whole empty bucket shows that some are missing.
-    apart = (np.diff(line.times) > holds[:-1]) & (np.diff(line.times // summary.width) > 1)
-    ends = np.flatnonzero(np.append(apart, True)[: len(line)])
-    begins = np.append(0, ends + 1)[: len(ends)]
-    known_until = line.times[ends] + (holds[ends] if sensor.hold_seconds else 0)
-    x = np.insert(line.times, np.repeat(ends + 1, 2), np.repeat(known_until, 2))
-    held = line.values[ends] if sensor.hold_seconds else np.full(len(ends), np.nan)
-    y = np.insert(line.values, np.repeat(ends + 1, 2), np.stack([held, np.full(len(ends), np.nan)], axis=1).ravel())
+    line = line_of(sensor, summary, start, end)
     traces = [
-        _gaps(np.append(start, known_until), np.append(line.times[begins], end), summary, zone, low, high),
+        _gaps(line.gaps, zone, low, high),
         {
             "name": text(sensor.tag),
-            "x": times(x, zone),
-            "y": numbers(y),
-            "mode": "lines+markers" if len(line) < 150 else "lines",
+            "x": times(line.times, zone),
+            "y": numbers(line.values),
+            "mode": "lines+markers" if np.isfinite(line.values).sum() < 150 else "lines",
             "line": {"color": "var(--line)", "width": 1.3, "shape": "hv" if sensor.hold_seconds else "linear"},
             "marker": {"size": 5},
             "hovertemplate": hover + "<extra></extra>",
         },
     ]
-    # A line of no length draws nothing, and the reading might be a peak.
-    alone = line[np.flatnonzero(np.repeat(line.times[ends] - line.times[begins] < summary.width, ends - begins + 1))]
-    marked = [(alone, "Reading", "circle", "var(--line)")]
+    marked = [(line.alone, "Reading", "circle", "var(--line)")]
     marked += [(readings[readings.qualities == quality], *mark) for quality, mark in MARKS.items()]
     for some, name, symbol, colour in marked:
         blank = np.isnan(some.values)
@@ -144,13 +135,7 @@ def _traces(sensor: Sensor, summary: store.Summary, start: int, end: int, low: f
     return traces
 
 
-def _gaps(
-    starts: np.ndarray, ends: np.ndarray, summary: store.Summary, zone: ZoneInfo, low: float, high: float
-) -> Trace:
-    """Shading between the stretches of the line, and before and after it."""
-    real = ends > starts
-    # At the chart's edges, the wait for the next reading is no gap.
-    real[[0, -1]] &= (ends - starts)[[0, -1]] > max(summary.holds.max(initial=0), 2 * summary.width)
-    corners = np.stack([starts, starts, ends, ends, ends], axis=1)[real].ravel()
+def _gaps(gaps: np.ndarray, zone: ZoneInfo, low: float, high: float) -> Trace:
+    corners = gaps[:, [0, 0, 1, 1, 1]].ravel()
     shade = {"fill": "toself", "fillcolor": "var(--gap)", "mode": "none", "hoverinfo": "skip"}
-    return {"name": "No data", "x": times(corners, zone), "y": [low, high, high, low, None] * int(real.sum()), **shade}
+    return {"name": "No data", "x": times(corners, zone), "y": [low, high, high, low, None] * len(gaps), **shade}

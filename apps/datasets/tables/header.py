@@ -1,7 +1,6 @@
 """Finds the header among a table's first rows, under any title and above any row of units."""
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -9,7 +8,7 @@ from itertools import accumulate, zip_longest
 
 from apps.datasets.tables import limits
 from apps.datasets.tables.numbers import is_number
-from apps.datasets.tables.spellings import shape_of, spelling_of
+from apps.datasets.tables.spellings import spelling_in
 from apps.datasets.tables.table import Batch, Table, batch_of
 from apps.datasets.tables.units import is_unit, unbracketed
 from apps.datasets.tables.words import clean, role_of
@@ -39,7 +38,7 @@ def cell_type(cell: str) -> str:
         return ""
     if is_number(cell) and not re.fullmatch(r"1\d{9}(\d{3})*([.,]\d+)?|[34]\d{4}[.,]\d{4,}|20\d{12}", cell):
         return "number"
-    return "time" if spelling_of(shape_of(unicodedata.normalize("NFKC", cell))) else "text"
+    return "time" if spelling_in(cell) else "text"
 
 
 def find_header(head: Sequence[Row]) -> Header:

@@ -1,6 +1,7 @@
 """How a date or time is spelt, worked out from its shape: the text with every digit replaced by 0."""
 
 import re
+import unicodedata
 from dataclasses import dataclass, field
 from functools import lru_cache
 
@@ -71,9 +72,13 @@ class Spelling:
     def has_date(self) -> bool:
         return "year" in self.spans or self.count not in ("", "day fraction")
 
+    @property
+    def has_clock(self) -> bool:
+        return "hour" in self.spans or "fraction" in self.spans or self.count not in ("", "serial")
 
-def shape_of(text: str) -> str:
-    return re.sub(r"\d", "0", text)
+
+def spelling_in(text: str) -> Spelling | None:
+    return spelling_of(re.sub(r"\d", "0", unicodedata.normalize("NFKC", text)))
 
 
 @lru_cache(maxsize=10_000)

@@ -59,8 +59,8 @@ HEADINGS = {
     "hold_seconds": "holdseconds hold",
     "counter": "no nr n num number lp row rowid index idx seq record recordid unnamed0 序号 行号 номер пп",
     "ignore": """remark remarks comment comments note notes operator user shift checksum marker vvalue qualitydetail
-        count samples stddev std stdev duration weekday 备注 班次 值班人 持续时间 uwagi zmiana bemerkung kommentar schicht
-        примечание смена observaciones comentario turno remarque""",
+        count samples stddev std stdev duration weekday 备注 班次 值班人 持续时间 uwagi zmiana bemerkung kommentar
+        schicht примечание смена observaciones comentario turno remarque""",
 }
 BRACKETS = re.compile(r"[(\[{【]([^()\[\]{}【】]*)[)\]}】]")
 
@@ -68,7 +68,7 @@ BRACKETS = re.compile(r"[(\[{【]([^()\[\]{}【】]*)[)\]}】]")
 def clean(text: str) -> str:
     """A cell without the padding and quoting that spreadsheets put around text."""
     text = text.replace("\0", "").strip().strip("\ufeff\u200b")
-    if quoted := re.fullmatch(r'=?"(.*)"|\'([-+=@\d].*)', text):
+    if quoted := re.fullmatch(r'=?"(.*)"|\'(\'*[-+=@].*|\d.*)', text):
         text = (quoted[1] or quoted[2] or "").strip()
     return text if text.isascii() else unicodedata.normalize("NFC", text)
 

@@ -28,7 +28,7 @@ def workbook_tables(path: Path, name: str) -> Iterator[Table]:
     for about in workbook.sheets_metadata:
         if about.typ != python_calamine.SheetTypeEnum.WorkSheet:
             continue
-        sheet = workbook.get_sheet_by_name(about.name)
+        sheet = _sheet(workbook, about.name)
         rows = [[_text(cell) for cell in row] for row in sheet.to_python(skip_empty_area=False)]
         for (row, column), mark in marked.get(about.name, {}).items():
             if row < len(rows) and column < len(rows[row]):
@@ -45,6 +45,13 @@ def markup_table(text: str, name: str) -> Table:
     parser = _Cells()
     parser.feed(text)
     return table_of_rows(name, parser.rows)
+
+
+def _sheet(workbook: python_calamine.CalamineWorkbook, name: str) -> python_calamine.CalamineSheet:
+    try:
+        return workbook.get_sheet_by_name(name, load_merged_cells=True)
+    except python_calamine.MergedCellsNotSupported:  # in ODS
+        return workbook.get_sheet_by_name(name, load_merged_cells=False)
 
 
 def _text(cell: Any) -> str:

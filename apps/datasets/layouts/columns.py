@@ -1,0 +1,184 @@
+"""Gives each column of a table a role, from its heading, its cells and the user's corrections."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+
+from apps.datasets.layouts.labels import Label, kind_of, read_label
+from apps.datasets.layouts.mapping import ROLES, Known, Mapping
+from apps.datasets.layouts.qualities import quality_of_word
+from apps.datasets.layouts.values import Form, read_cell
+from apps.datasets.tables.header import cell_type
+from apps.datasets.tables.numbers import is_number
+from apps.datasets.tables.spellings import Spelling, spelling_in
+from apps.datasets.tables.table import Table
+from apps.datasets.tables.units import is_unit, read_unit
+from apps.datasets.tables.words import fold, role_of
+from apps.sensors.kinds import UNKNOWN
+from apps.sensors.readings import Quality
+
+FIGURES = ("value", "max", "mean", "min")
+PARTS = ("year", "month", "day", "hour", "minute", "second", "millisecond")
+TIMES = ("time", "start", "end", "max_time", "min_time")
+
+
+@dataclass
+class Column:
+    at: int
+    heading: str
+    cells: list[str]  # a sample
+    label: Label
+    said: str  # the role that its heading names
+    role: str = ""
+    chosen: bool = False  # by the user
+
+    @cached_property
+    def filled(self) -> list[str]:
+        """Different cells, few enough to look at one by one."""
+        cells = list(dict.fromkeys(filter(None, self.cells)))
+        return cells[:: len(cells) // 100 + 1]
+
+    @cached_property
+    def spelling(self) -> Spelling | None:
+        """How its times are spelt, if it holds times. A bare number is a time only under a heading that says so."""
+        trusted = self.said in TIMES or self.label.role in TIMES or self.role in TIMES
+        times = [spelling_in(cell) for cell in self.filled if trusted or cell_type(cell) == "time"]
+        found = [spelling for spelling in times if spelling]
+        enough = bool(found) and (trusted or len(found) * 2 >= len(self.filled))
+        return max(found, key=lambda spelling: (spelling.has_date, spelling.has_clock)) if enough else None
+
+    @cached_property
+    def holds_readings(self) -> bool:
+        cells = [read_cell(cell) for cell in self.filled]
+        states = all(cell.form != Form.UNREADABLE for cell in cells)
+        only_normal = bool(cells) and all(quality_of_word(cell) == Quality.GOOD for cell in self.filled)
+        return any(cell.form == Form.NUMBER for cell in cells) or (states and not only_normal)
+
+    @property
+    def is_counter(self) -> bool:
+        numbers = [int(cell) for cell in self.cells[:500] if cell.isdecimal() and len(cell) < 19]
+        steps = [abs(later - earlier) for earlier, later in zip(numbers, numbers[1:], strict=False)]  # noqa: RUF007
+        mostly_numbers = len(numbers) * 2 > len(self.cells[:500])
+        return mostly_numbers and len(set(numbers)) == len(numbers) and steps.count(1) * 2 >= len(steps)
+
+    def about(self, table: Table) -> dict[str, object]:
+        role = self.role if self.role in ROLES else "time"
+        return {"heading": table.heading(self.at), "role": role, "cells": [cell[:60] for cell in self.cells[:3]]}
+
+
+def find_columns(table: Table, mapping: Mapping, known: dict[str, Known]) -> list[Column]:
+    columns = [_column(table, at, known) for at in range(len(table.headings))]
+    for column in columns:
+        column.role = mapping.columns.get(table.heading(column.at), "")
+        column.chosen = bool(column.role)
+    _find_date_parts(columns)
+    for column in columns:
+        column.role = column.role or _role(column)
+    _find_tag(columns)
+    for column in columns:
+        column.role = column.role or _role_of_words(column)
+    return columns
+
+
+def _column(table: Table, at: int, known: dict[str, Known]) -> Column:
+    heading = table.headings[at]
+    if heading in known:
+        label, said = Label(heading, whole=heading, unit=read_label(heading).unit), ""
+    else:
+        label = read_label(heading)
+        # Tables that repeat a heading are often saved with its repeats numbered.
+        said = role_of(heading) or {"quality": "quality"}.get(role_of(re.sub(r"[._]\d+$", "", heading)), "")
+        said = "" if label.tag and label.role in ("max", "mean", "min") else said
+    if at < len(table.units) and table.units[at] and not label.unit:
+        unit = table.units[at]
+        label = label._replace(unit=read_unit(unit), kind=kind_of(f"{label.tag} {unit}", unit))
+    return Column(at, heading, table.sample.texts(at), label, said)
+
+
+def _find_date_parts(columns: list[Column]) -> None:
+    """Year, month and so on in columns of their own. "Tag" may be a day and "min" a minute."""
+    whole = [c for c in columns if not c.role and sum(map(is_number, c.filled)) * 2 >= len(c.filled) > 0]
+    said = {column.said for column in whole}
+    for column in whole:
+        word = fold(column.heading)
+        if column.said in PARTS and ({"year", "month"} <= said or column.said not in PARTS[:3]):
+            column.role = column.said
+        elif word == "tag" and "month" in said and "day" not in said:
+            column.role = "day"
+        elif word in ("min", "mm", "мин") and "hour" in said and "minute" not in said and "max" not in said:
+            column.role = "minute"
+        elif word == "час":
+            column.role = "hour"
+
+
+def _role(column: Column) -> str:
+    """Blank for a column of words whose heading means nothing to us."""
+    said = column.said
+    if column.spelling:
+        return next((role for role in (said, column.label.role) if role in TIMES), "time")
+    if (said == "counter" or not (column.heading or column.at) or fold(column.heading) == "id") and column.is_counter:
+        return "ignore"
+    if said in ("tag", "name", "kind", "unit", "quality", *FIGURES):
+        return said
+    if said in ("warning", "alarm", "ignore", *PARTS) or (said in TIMES and fold(column.heading) not in ("data", "to")):
+        return "ignore"
+    if column.label.role in ("quality", "unit", *FIGURES):
+        return column.label.role
+    if not column.heading and not column.filled:
+        return "ignore"
+    return "value" if column.holds_readings else ""
+
+
+def _find_tag(columns: list[Column]) -> None:
+    """Tells a long table from a wide one where the headings do not."""
+    tags = [column for column in columns if column.role == "tag"]
+    if not any(column.role in FIGURES for column in columns):
+        for column in tags:  # as in "time,sensor"
+            column.role = "value" if column.holds_readings and not column.chosen else column.role
+    tags = sorted((c for c in tags if c.role == "tag"), key=lambda c: (not c.chosen, not c.filled, -len(c.filled)))
+    for spare in tags[1:]:
+        spare.role = "tag" if spare.chosen or _tells_apart(spare, [tags[0]]) else "name"
+    if tags:
+        return
+    times = [column for column in columns if column.role in ("time", "start", *PARTS)]
+    figures = [column for column in columns if column.role in FIGURES]
+    is_long = bool(figures) and not any(column.label.tag for column in figures)
+    for wanted in ("name", "kind", ""):
+        for column in (c for c in columns if c.role == wanted and c.filled and not c.chosen):
+            if not wanted and _role_of_words(column) != "ignore":
+                continue
+            if is_long or _times_repeat(column, times):
+                column.role = "tag"
+                return
+
+
+def _tells_apart(column: Column, others: list[Column]) -> bool:
+    """Whether rows that agree in the other columns differ in this one."""
+    keys = list(zip(*(other.cells for other in others), strict=True))
+    filled = [(key, fold(cell)) for key, cell in zip(keys, column.cells, strict=False) if cell]
+    return len(set(filled)) > len({key for key, _ in filled})
+
+
+def _times_repeat(column: Column, times: list[Column]) -> bool:
+    counts = Counter(zip(*(time.cells for time in times), strict=True))
+    return len(counts) * 4 <= len(column.cells) * 3 and _tells_apart(column, times)
+
+
+def _role_of_words(column: Column) -> str:
+    if all((is_unit(cell) and len(cell) > 1) or cell == "%" for cell in column.filled):
+        return "unit"
+    if all(quality_of_word(cell) is not None for cell in column.filled):
+        return "quality"
+    return "ignore"
+
+
+def kinds_share_tags(columns: list[Column]) -> bool:
+    """Whether one tag stands for several kinds, as a station that measures three gases does."""
+    tags = [column for column in columns if column.role == "tag"]
+    kinds = [column for column in columns if column.role == "kind"]
+    if not tags or not kinds:
+        return False
+    rows = zip(zip(*(tag.cells for tag in tags), strict=True), kinds[0].cells, strict=True)
+    pairs = {(tag, fold(cell) if kind_of(cell) == UNKNOWN else kind_of(cell)) for tag, cell in set(rows) if cell}
+    return len(pairs) > len({tag for tag, _ in pairs})

@@ -1,0 +1,117 @@
+"""The sensor register: `tag,name,kind,unit,warning,alarm` in any language, or a Chinese CDDY file."""
+
+import math
+from typing import Any, NamedTuple
+
+from apps.datasets.layouts.labels import kind_of, read_label
+from apps.datasets.layouts.values import SWITCH, Form, read_cell
+from apps.datasets.tables.chinese import FIELDS
+from apps.datasets.tables.plain import PlainTable, find_column
+from apps.datasets.tables.table import Table
+from apps.datasets.tables.units import read_unit
+from apps.datasets.tables.words import fold, role_of
+from apps.sensors.kinds import KINDS, UNKNOWN, can_convert, convert
+
+# Sensor types in CDDY files, which give a code in place of a name. Only the unit can settle the others.
+CDDY_TYPES = {"0001": "methane"}
+FALLING = {"falling": True, "low": True, "below": True, "rising": False, "high": False, "above": False}
+FALLING |= {word: bool(value) for word, value in SWITCH.items()} | {"1": True, "0": False}
+
+
+class Entry(NamedTuple):
+    where: str  # the file and row, for messages
+    tag: str
+    fields: dict[str, Any]  # without the blank cells, which change nothing
+    odd_kind: str  # a kind that we do not know
+
+    @property
+    def likely_kind(self) -> str:
+        """For a sensor whose kind is stated nowhere."""
+        return (
+            UNKNOWN
+            if self.odd_kind
+            else kind_of(f"{self.tag} {self.fields.get('name', '')}", self.fields.get("unit", ""))
+        )
+
+
+def is_register(table: Table) -> bool:
+    roles = {role_of(heading) or read_label(heading).role for heading in table.headings}
+    describes = "tag" in roles and roles & {"name", "kind", "unit", "warning", "alarm"}
+    has_readings = roles & {"value", "max", "mean", "min"} and roles & {"time", "start", "year"}
+    has_other_readings = "time" in roles and not roles & {"warning", "alarm"}
+    return _is_cddy(table) or bool(describes and not has_readings and not has_other_readings and "value" not in roles)
+
+
+def read_register(table: Table, decimal: str) -> list[Entry]:
+    rows = PlainTable(table)
+    decimal = decimal or rows.decimal_mark()
+    names = ["tag", "name", "kind", "unit", "warning", "alarm", "falling", "hold_seconds"]
+    names += ["high alarm", "high cut", "low alarm", "low cut", "value type"] if _is_cddy(table) else []
+    columns = {name: rows.texts(name) for name in names if rows.has(name)}
+    entries: dict[str, Entry] = {}
+    for at, number in enumerate(rows.batch.rows):
+        cells = {name: texts[at] for name, texts in columns.items() if texts[at].strip("-–")}
+        if "tag" not in cells:
+            raise rows.refusal(at, "tag", "is empty, and every sensor needs a tag")
+        row = _Row(rows, at, cells, decimal)
+        fields = row.cddy() if _is_cddy(table) else row.fields()
+        is_odd = fields.get("kind") == UNKNOWN and fold(cells["kind"]) != UNKNOWN
+        entry = Entry(f"{table.name}: Row {number}", cells["tag"], fields, cells["kind"] if is_odd else "")
+        if entries.get(entry.tag, entry).fields != entry.fields and not _is_cddy(table):
+            raise rows.refusal(at, "tag", "is listed twice, with different details")
+        entries[entry.tag] = entry
+    return list(entries.values())
+
+
+def _is_cddy(table: Table) -> bool:
+    return table.headings == FIELDS["CDDY"].split(";")
+
+
+class _Row:
+    def __init__(self, rows: PlainTable, at: int, cells: dict[str, str], decimal: str) -> None:
+        self.rows, self.at, self.cells, self.decimal = rows, at, cells, decimal
+        self.found: dict[str, Any] = {name: cells[name] for name in ("name",) if name in cells}
+        if unit := read_unit(cells.get("unit", "")):
+            self.found["unit"] = unit
+
+    def fields(self) -> dict[str, Any]:
+        if "kind" in self.cells:
+            self.found["kind"] = kind_of(self.cells["kind"])
+        self.found |= {level: self._limit(level) for level in ("warning", "alarm") if level in self.cells}
+        if "hold_seconds" in self.cells:
+            self.found["hold_seconds"] = round(self._limit("hold_seconds"))
+        if "falling" in self.cells:
+            if fold(self.cells["falling"]) not in FALLING:
+                raise self.rows.refusal(self.at, "falling", "is neither yes nor no")
+            self.found["falling"] = FALLING[fold(self.cells["falling"])]
+        return self.found
+
+    def cddy(self) -> dict[str, Any]:
+        """The system's alarm level becomes ours, or its cut-off level where that is stricter or stands alone."""
+        type_, unit = self.cells.get("kind", ""), self.cells.get("unit", "")
+        clues = (kind_of(type_), kind_of(unit, unit), CDDY_TYPES.get(type_), kind_of(self.cells.get("name", ""), unit))
+        kind = next((kind for kind in clues if kind and kind != UNKNOWN), UNKNOWN)
+        if self.cells.get("value type") == "KG":
+            return self.found | {"kind": "state"}
+        if kind != UNKNOWN:
+            self.found["kind"] = kind
+        side, strictest = ("low", max) if KINDS[kind].falling else ("high", min)
+        # Unused limits are written as 0 or -0.01.
+        levels = [self._limit(name) for name in (f"{side} alarm", f"{side} cut") if name in self.cells]
+        if levels := [level for level in levels if level > 0]:
+            self.found |= {"warning": None, "alarm": strictest(levels)}  # None drops only a default warning
+        return self.found
+
+    def _limit(self, name: str) -> float:
+        cell = read_cell(self.cells[name].lstrip("<>=≤≥ "), self.decimal)
+        if cell.form != Form.NUMBER or not math.isfinite(cell.value):
+            raise self.rows.refusal(self.at, name, "is not a number")
+        stated = cell.unit or read_label(self.rows.table.headings[find_column(self.rows.table, name) or 0]).unit
+        if not stated or name == "hold_seconds":
+            return cell.value
+        kind, unit = self.found.get("kind", UNKNOWN), self.found.setdefault("unit", stated)
+        if (stated, unit) == ("%", "%LEL"):
+            return cell.value
+        if not can_convert(kind, stated, unit):
+            raise self.rows.refusal(self.at, name, f"is in {stated}, but the sensor is in {unit}")
+        return convert(cell.value, kind, stated, unit)

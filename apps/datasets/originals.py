@@ -1,0 +1,56 @@
+"""Keeping each uploaded file as it arrived: compressed, with its SHA-256 hash."""
+
+import hashlib
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import pyarrow as pa
+from django.core.files import File
+
+from apps.datasets.models import Import, Upload
+from apps.datasets.tables import limits
+from minesafety.refusal import Refusal
+
+BLOCK = 4 * limits.MB
+
+
+def keep(upload: Upload, file: File, name: str) -> Import:
+    limits.check_size(name, file.size, limits.FILE_BYTES)
+    digest = hashlib.sha256()
+    with TemporaryDirectory(prefix="minesafety-") as scratch:
+        packed = Path(scratch, "packed")
+        with pa.CompressedOutputStream(str(packed), "zstd") as stream:
+            for block in file.chunks(BLOCK):
+                digest.update(block)
+                stream.write(block)
+        kept = Import(site=upload.site, upload=upload, name=name, size=file.size, sha256=digest.hexdigest())
+        with packed.open("rb") as stream:
+            kept.original.save(f"originals/{upload.site_id}/{uuid.uuid4().hex}.zst", File(stream))
+    return kept
+
+
+def blocks(file: Import) -> Iterator[bytes]:
+    """The file as it arrived."""
+    digest = hashlib.sha256()
+    try:
+        with file.original.storage.open(file.original.name) as packed:
+            stream = pa.CompressedInputStream(packed.file, "zstd")
+            while block := stream.read(BLOCK):
+                digest.update(block)
+                yield block
+    except OSError as error:
+        raise Refusal(f"The kept copy of {file.name} cannot be read ({error}). Restore it from a backup.") from None
+    if digest.hexdigest() != file.sha256:
+        raise Refusal(f"The kept copy of {file.name} no longer matches its hash. Restore it from a backup.")
+
+
+@contextmanager
+def restored(file: Import) -> Iterator[Path]:
+    with TemporaryDirectory(prefix="minesafety-", ignore_cleanup_errors=True) as scratch:
+        path = Path(scratch, "original")
+        with path.open("wb") as stream:
+            stream.writelines(blocks(file))
+        yield path
