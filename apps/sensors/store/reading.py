@@ -58,6 +58,17 @@ def read(sensor: Sensor, start: int = EARLIEST, end: int = LATEST, view: View = 
     return Readings.join(list(pieces(sensor, start, end, view)))
 
 
+def read_each(sensors: Sequence[Sensor], start: int, end: int) -> Iterator[Readings]:
+    """`read` for each of several sensors in turn, from one query."""
+    rows: dict[int, list[Any]] = {sensor.pk: [] for sensor in sensors}
+    chunks = PUBLISHED.chunks_of(sensors, start, end)
+    for owner, *row in chunks.values_list("sensor", "first_time", "unit", "outline", "parquet"):
+        rows[owner].append(row)
+    for sensor in sensors:
+        in_order = sorted(rows[sensor.pk], key=itemgetter(0))
+        yield _merged([in_unit(sensor, unit, decode(*blobs)) for _, unit, *blobs in in_order]).between(start, end)
+
+
 def pieces(sensor: Sensor, start: int = EARLIEST, end: int = LATEST, view: View = PUBLISHED) -> Iterator[Readings]:
     """The same as `read`, about a chunk at a time. One moment's readings are never split."""
     # One query, so that a feed folding its chunks meanwhile cannot hide any. Sorting blobs is slow in SQL.

@@ -1,0 +1,89 @@
+"""A sensor's figures for a period, from every reading. Reports and the data-quality page share them."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from django.utils import timezone
+
+from apps.sensors import store
+from apps.sensors.models import Sensor
+from apps.sensors.readings import Quality, Readings, to_ms
+
+
+@dataclass(frozen=True)
+class Peak:
+    """The most hazardous measured reading: the highest or, where low values are the danger, the lowest."""
+
+    time: int
+    value: float | None  # none for an over-range reading with no number
+    over_range: bool
+
+
+@dataclass
+class Statistics:
+    """Times are milliseconds. What was not measured is None, never zero."""
+
+    sensor: Sensor
+    start: int
+    end: int
+    count: int = 0
+    covered: int = 0
+    peak: Peak | None = None
+    _beyond: dict[str, int] = field(default_factory=dict)
+    _area: float = 0
+    _numbered: int = 0  # the time for which a number stood
+    _peak_rank: tuple[float, float] = (-np.inf, -np.inf)
+
+    def __post_init__(self) -> None:
+        # What is still to come is not missing.
+        known_to = max(to_ms(timezone.now().replace(microsecond=0)), (self.sensor.last_time or 0) + 1000)
+        self.end = min(self.end, known_to) if self.start < known_to else self.end
+
+    @property
+    def coverage(self) -> float:
+        return self.covered / (self.end - self.start)
+
+    @property
+    def mean(self) -> float | None:
+        """Weighted by time."""
+        return self._area / self._numbered if self._numbered else None
+
+    @property
+    def seconds_beyond(self) -> dict[str, float | None]:
+        """At or beyond each limit, so the warning's time includes the alarm's."""
+        known = self._beyond if self.peak or self.covered else {}
+        return {level: known[level] / 1000 if level in known else None for level in ("warning", "alarm")}
+
+    def add(self, part: store.Spells) -> None:
+        readings, lengths, limits = part.measured, part.until - part.since, self.sensor.limits
+        self.count += len(part.stored)
+        self.covered += int(lengths.sum())
+        hazard = limits.hazard(readings)
+        for level, limit in limits.levels.items():
+            self._beyond[level] = self._beyond.get(level, 0) + int(lengths[hazard >= limits.sign * limit].sum())
+        numbered = ~np.isnan(readings.values)
+        self._numbered += int(lengths.sum(where=numbered))
+        self._area += float((readings.values * lengths).sum(where=numbered))
+        # Only a change-only log vouches that a value from before the period still held within it.
+        first = 0 if self.sensor.hold_seconds else int(readings.times.searchsorted(self.start))
+        self._note_peak(readings[first:], hazard[first:], part.since[first:])
+
+    def _note_peak(self, readings: Readings, hazard: np.ndarray, since: np.ndarray) -> None:
+        top = np.fmax.reduce(hazard, initial=-np.inf)
+        rows = np.flatnonzero(hazard == top)
+        if not len(rows):
+            return
+        # Over-range readings all rank as infinite, and the highest number among them is the one to show.
+        numbers = np.nan_to_num(readings.values[rows], nan=-np.inf)
+        row, rank = rows[numbers.argmax()], (float(top), float(numbers.max()))
+        if rank > self._peak_rank:
+            value = None if np.isnan(readings.values[row]) else float(readings.values[row])
+            self._peak_rank = rank
+            self.peak = Peak(int(since[row]), value, bool(readings.qualities[row] == Quality.OVER_RANGE))
+
+
+def statistics(sensor: Sensor, start: int, end: int) -> Statistics:
+    figures = Statistics(sensor, start, end)
+    for part in store.spells(sensor, figures.start, figures.end):
+        figures.add(part)
+    return figures
