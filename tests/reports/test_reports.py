@@ -1,0 +1,145 @@
+import io
+import re
+import zipfile
+from datetime import datetime
+
+import numpy as np
+import pytest
+import typst
+from django.core.management import CommandError, call_command
+from pypdf import PdfReader
+from python_calamine import CalamineWorkbook
+
+from apps.alarms.answers import acknowledge
+from apps.reports import drawing, pdf
+from apps.reports.report import chosen_report
+from apps.sensors.readings import Readings
+from tests.conftest import require
+from tests.history import START, add_sensor, each_minute, upload
+
+MARKUP = '#read("/x") *bold* $x$ <b> \\'
+
+
+@pytest.fixture
+def sensor(site):
+    sensor = add_sensor(site, name="Ściana wlot, łączność")
+    upload(sensor, each_minute([0.2] * 100 + [0.9, 1.37, 0.9] + [0.2] * 257))
+    return sensor
+
+
+def text_of(document):
+    text = " ".join(page.extract_text() for page in PdfReader(io.BytesIO(document)).pages)
+    return " ".join(text.replace("\u200b", "").split())
+
+
+def download(client, ending, query=""):
+    return client.get(f"/sites/test-mine/report.{ending}{query}").getvalue()
+
+
+def spreadsheet(client):
+    return CalamineWorkbook.from_filelike(io.BytesIO(download(client, "xlsx")), load_merged_cells=False)
+
+
+def test_the_pdf_gives_the_last_day_with_data(sensor, engineer):
+    acknowledge(sensor.alarms.get(level="alarm"), engineer.user, "Fan stopped")
+    text = text_of(download(engineer, "pdf"))
+    for expected in ("report, 2026-03-14", "1.37 %", "2026-03-14 09:41", "3 min", "25%", "Fan stopped", sensor.name):
+        assert expected in text
+    assert "Simulated" not in text
+
+
+def test_the_page_api_and_spreadsheet_agree(sensor, engineer):
+    add_sensor(sensor.site, "T2")
+    mean = pytest.approx((357 * 0.2 + 1.8 + 1.37) / 360)
+    first, second = engineer.get("/api/v1/sites/test-mine/report/").json()["sensors"]
+    assert first["peak"] == {"time": "2026-03-14T09:41:00+00:00", "value": 1.37, "over_range": False}
+    assert (first["mean"], first["coverage"], first["seconds_beyond"]) == (mean, 0.25, {"warning": 180, "alarm": 60})
+    assert (second["peak"], second["mean"], second["coverage"]) == (None, None, 0)
+
+    book = spreadsheet(engineer)
+    _, first, second = book.get_sheet_by_name("Sensors").to_python()
+    assert first[6:13] == [1.37, datetime(2026, 3, 14, 9, 41), "highest", mean, 3, 1, 25]
+    assert second[6:13] == ["", "", "no data", "", "", "", 0]
+    assert [row[1] for row in book.get_sheet_by_name("Alarms").to_python()[1:]] == ["warning", "alarm"]
+
+    page = engineer.get("/sites/test-mine/reports/").text
+    assert "1.37" in page and "No data" in page
+    link = re.search(r'href="([^"]*readings\.csv[^"]*)"', page)[1].replace("&amp;", "&")
+    assert engineer.get(link).getvalue().count(b"\n") == 361
+
+
+def test_users_text_stays_text(site, engineer):
+    sensor = add_sensor(site, "=1+1", name=MARKUP)
+    upload(sensor, each_minute([0.1, 2, 0.1]))
+    acknowledge(sensor.alarms.get(), engineer.user, "{=SUM(A1)}")
+    assert MARKUP in text_of(download(engineer, "pdf"))
+    with zipfile.ZipFile(io.BytesIO(download(engineer, "xlsx"))) as book:
+        sheets = "".join(book.read(name).decode() for name in book.namelist() if "worksheets/" in name)
+    assert "=1+1" in sheets and "{=SUM(A1)}" in sheets and "<f" not in sheets
+    assert "$x$ &lt;b&gt;" in engineer.get("/sites/test-mine/reports/").text
+
+
+def test_chinese_names_print(site, engineer):
+    require("Noto Sans CJK SC" in pdf.fonts().families(), "the font Noto Sans CJK")
+    upload(add_sensor(site, name="上隅角甲烷"), each_minute([0.1, 0.2]))
+    text = text_of(download(engineer, "pdf"))
+    assert "上隅角甲烷" in text and "no font" not in text
+
+
+def test_a_missing_font_is_named(site, tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr(pdf, "fonts", lambda: typst.Fonts(include_system_fonts=False))
+    upload(add_sensor(site, name="上隅角"), each_minute([0.1, 0.2]))
+    call_command("report", site="test-mine", out=tmp_path / "report.PDF")
+    assert "Noto Sans CJK" in capsys.readouterr().err
+    assert "Noto Sans CJK" in text_of((tmp_path / "report.PDF").read_bytes())
+
+
+def test_a_simulated_site_says_so_in_both_files(sensor, site, engineer):
+    site.is_simulated = True
+    site.save()
+    assert "Simulated data" in text_of(download(engineer, "pdf"))
+    assert "simulated" in spreadsheet(engineer).sheet_names[0]
+
+
+def test_a_chart_keeps_a_one_second_spike_and_breaks_at_a_gap(site):
+    values = np.full(40_000, 0.2)
+    values[12_345] = 3
+    sensor = add_sensor(site)
+    upload(sensor, Readings.of(START + 1000 * np.arange(40_000), values)[np.r_[:20_000, 25_000:40_000]])
+    report = chosen_report(site, {})
+    chart = drawing.chart(report.figures()[0], report.start, report.end, [])
+    curve = re.search(rf'<path d="([^"]*)"[^>]*stroke: {drawing.INK}; stroke-width: 0.6', chart["svg"])[1]
+    tops = [1 - float(y) / (72 * drawing.SIZE[1]) for y in re.findall(r"[ML] \S+ (\S+)", curve)]
+    assert max(tops) == pytest.approx(next(height for height, label in chart["ticks"] if label == "3"), abs=0.01)
+    assert curve.count("M") == 2
+
+
+def test_too_many_alarms_to_print_are_counted_and_the_worst_kept(sensor, engineer, monkeypatch):
+    monkeypatch.setattr(pdf, "MOST_ALARMS", 1)
+    text = text_of(download(engineer, "pdf"))
+    assert "Only 1 of 2 are printed" in text and "■ Alarm" in text and "▲ Warning" not in text
+
+
+def test_a_day_follows_the_mines_clock(site):
+    site.timezone = "Europe/Warsaw"
+    report = chosen_report(site, {"from": "2026-03-29"})
+    assert (report.title, report.end - report.start) == ("2026-03-29", 23 * 3_600_000)
+
+
+@pytest.mark.parametrize(
+    "query", ["2026-03-14T09:41&to=2026-03-14T09:41:00.5", "1900-01-02&to=2199-01-01", "2020-01-01"]
+)
+def test_any_period_makes_a_report(sensor, engineer, query):
+    assert "Monitoring report" in text_of(download(engineer, "pdf", f"?from={query}"))
+    assert engineer.get(f"/sites/test-mine/reports/?from={query}").status_code == 200
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [({"out": "report.docx"}, ".pdf or .xlsx"), ({"from": "2026-03-14", "to": "2026-03-14"}, "end after it starts")],
+)
+def test_the_command_refuses_with_the_cause(sensor, tmp_path, monkeypatch, options, cause):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(CommandError, match=cause):
+        call_command("report", site="test-mine", **{"out": "report.pdf"} | options)
+    assert not list(tmp_path.iterdir())
