@@ -55,7 +55,9 @@ INSTALLED_APPS = [
 ]
 
 # Functions that the live lane calls for all sites, and the seconds between calls.
-RECURRING_JOBS: dict[str, int] = {}
+RECURRING_JOBS: dict[str, int] = {
+    "apps.dashboard.demo.loading.feed": 10,
+}
 
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",

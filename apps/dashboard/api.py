@@ -1,0 +1,77 @@
+from typing import Any
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import generics, serializers
+from rest_framework.exceptions import PermissionDenied
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from apps.alarms.api import AlarmSerializer
+from apps.dashboard.demo.loading import start_demo
+from apps.dashboard.status import Status
+from apps.jobs.api import JobSerializer
+from apps.sensors.api import MineTime
+from apps.sites.rest import SiteAPI
+
+STATES = "alarm, warning, attention (not to be relied on), forecast, past (uploaded, so not about now) or normal"
+
+
+class ConditionSerializer(serializers.Serializer):
+    sensor = serializers.CharField(source="sensor.tag")
+    state = serializers.CharField(source="state.word", help_text=STATES)
+    reasons = serializers.ListField(child=serializers.CharField())
+    value = serializers.FloatField(source="sensor.last_value", allow_null=True)
+    unit = serializers.CharField(source="sensor.unit")
+    time = MineTime(source="sensor.last_time", allow_null=True)
+    is_current = serializers.BooleanField(help_text="Whether the value speaks of the air now.")
+    warning = serializers.FloatField(source="sensor.warning", allow_null=True)
+    alarm = serializers.FloatField(source="sensor.alarm", allow_null=True)
+
+
+class ChoreSerializer(serializers.Serializer):
+    label: Any = serializers.CharField()
+    text = serializers.CharField()
+    url = serializers.CharField()
+
+
+class StatusSerializer(serializers.Serializer):
+    state = serializers.CharField(source="verdict.state.word", help_text=STATES)
+    headline = serializers.CharField(source="verdict.headline")
+    detail = serializers.CharField(source="verdict.detail")
+    is_simulated = serializers.BooleanField(source="site.is_simulated")
+    is_live = serializers.BooleanField()
+    now = MineTime()
+    data_ends = MineTime(allow_null=True)
+    open_count = serializers.IntegerField()
+    unacknowledged_count = serializers.IntegerField()
+    alarms = AlarmSerializer(many=True, help_text="The most pressing of the open and unacknowledged.")
+    chores = ChoreSerializer(many=True)
+    sensors = ConditionSerializer(source="conditions", many=True, help_text="Worst first.")
+
+
+class SiteStatus(SiteAPI):
+    """What the home page says: is the mine all right, and what needs someone now?"""
+
+    serializer_class = StatusSerializer
+
+    def get(self, request: Request, site: str) -> Response:
+        return Response(self.get_serializer(Status(self.site)).data)
+
+
+class DemoSerializer(JobSerializer):
+    site = serializers.CharField(source="site.slug")
+
+    class Meta(JobSerializer.Meta):
+        fields = ["site", *JobSerializer.Meta.fields]
+
+
+class Demo(generics.GenericAPIView):
+    """Load the simulated demo mine. Answers with the job. For the installation's administrators."""
+
+    serializer_class = DemoSerializer
+
+    @extend_schema(request=None, responses={202: DemoSerializer})
+    def post(self, request: Any) -> Response:
+        if not request.user.is_superuser:
+            raise PermissionDenied("Only an administrator of the installation loads the demo mine.")
+        return Response(self.get_serializer(start_demo(request.user)).data, status=202)

@@ -1,0 +1,60 @@
+"""Work that is waiting for a person, or that the server is doing."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+
+from django.db.models import Exists, OuterRef
+from django.urls import reverse
+from django.utils import timezone
+
+from apps.datasets.summary import counted
+from apps.jobs.models import UNFINISHED, Job, State
+from apps.sensors.models import Sensor
+from apps.sites.models import Site
+
+MOST_JOBS = 3
+FAILURES_SHOWN_FOR = timedelta(days=3)
+
+
+@dataclass(frozen=True)
+class Chore:
+    label: str
+    text: str
+    url: str
+    is_fault: bool = False
+
+
+def chores(site: Site, sensors: Sequence[Sensor]) -> list[Chore]:
+    unsettled = sum(bool(sensor.needs) for sensor in sensors)
+    uploads = site.uploads.filter(imported_at=None).exclude(job__state__in=UNFINISHED).count()
+    waiting = [
+        ("Settle", unsettled, "sensor", "with a kind or limits to confirm", "sensors"),
+        ("Confirm", uploads, "upload", "not yet imported", "imports"),
+    ]
+    return [
+        *_failures(site),
+        *(
+            Chore(label, f"{counted(count, noun)} {what}", reverse(page, args=[site.slug]))
+            for label, count, noun, what, page in waiting
+            if count
+        ),
+        *(_under_way(job) for job in site.jobs.filter(state__in=UNFINISHED)[:MOST_JOBS]),
+    ]
+
+
+def _failures(site: Site) -> list[Chore]:
+    redone = site.jobs.filter(title=OuterRef("title"), pk__gt=OuterRef("pk"), state=State.DONE)
+    recent = site.jobs.filter(~Exists(redone), state=State.FAILED, finished_at__gt=timezone.now() - FAILURES_SHOWN_FOR)
+    failures = [
+        Chore("Failed", f"{job.title}: {job.error}", job.get_absolute_url(), True) for job in recent[:MOST_JOBS]
+    ]
+    # Its error may name another site, so only the installation's administrators read it, on the page of jobs.
+    if Job.objects.filter(site=None, state=State.FAILED).exists():
+        text = "A routine job on the server. Forecasts and episodes may be behind."
+        failures.append(Chore("Failed", text, reverse("jobs", args=[site.slug]), True))
+    return failures
+
+
+def _under_way(job: Job) -> Chore:
+    return Chore("Queued" if job.state == State.QUEUED else f"{job.progress:.0%}", job.title, job.get_absolute_url())

@@ -1,0 +1,53 @@
+"""The demo mine's sensors, and what happens to them. Every figure is invented."""
+
+from dataclasses import dataclass
+
+MINUTE = 60_000
+HOUR, DAY = 60 * MINUTE, 1440 * MINUTE
+STEP = 30_000  # ms between readings
+HISTORY = 14 * DAY
+CYCLE = 15 * DAY  # after which the events come round again
+
+REGISTER_COLUMNS = ("tag", "name", "kind", "unit", "warning", "alarm")
+REGISTER = [
+    ("LW-IN", "Longwall intake", "methane", "%", 0.4, 0.5),
+    ("LW-T0", "Longwall return corner", "methane", "%", 0.8, 1.0),
+    ("LW-T1", "Longwall face", "methane", "%", 0.8, 1.0),
+    ("LW-T2", "Longwall return", "methane", "%", 0.8, 1.0),
+    ("HD-T1", "Heading face", "methane", "%", 0.8, 1.0),
+    ("HD-T2", "Heading return", "methane", "%", 0.8, 1.0),
+    ("MAIN", "Main return", "methane", "%", 0.6, 0.75),
+    ("LW-CO", "Longwall return CO", "co", "ppm", 15, 24),
+    ("LW-AIR", "Longwall air speed", "air_speed", "m/s", 0.5, 0.25),
+    ("HD-AIR", "Heading air speed", "air_speed", "m/s", 0.35, 0.25),
+    ("SHEARER", "Shearer current", "current", "A", None, None),
+    ("BARO", "Surface barometer", "pressure", "hPa", None, None),
+]
+
+
+@dataclass(frozen=True)
+class Event:
+    kind: str
+    hours_before: float  # the moment at which the demo was loaded
+    minutes: float
+    size: float = 1  # m³/min of gas for an outburst or a roof fall, and % for a fault
+    tag: str = ""  # for what touches one sensor only
+
+
+EVENTS = [
+    Event("drilling_outburst", 310, 14, 9),
+    Event("irregular_calibration", 285, 3, 2.0, "LW-T1"),
+    Event("local_wind_stoppage", 251, 32),
+    Event("sensor_impact", 226, 0.5, 4.1, "HD-T1"),
+    Event("reverse_wind_drill", 197, 150),
+    Event("roof_collapse", 160, 12, 13),
+    Event("calibration", 131, 4, 2.0, "LW-T0"),
+    Event("stuck_sensor", 108, 420, tag="HD-T2"),
+    Event("drilling_outburst", 77, 20, 12),
+    Event("fault", 60, 12, tag="LW-CO"),
+    Event("sensor_impact", 41, 1, 2.7, "LW-T2"),
+    Event("roof_collapse", 20, 16, 16),
+    Event("calibration", 9.5, 4, 2.0, "LW-T2"),
+    Event("gap", 5.2, 40, tag="HD-"),  # the heading's substation loses power
+    Event("local_wind_stoppage", 0.2, 24),  # under way when the demo opens
+]
