@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from django.db import connection, transaction
 from django.db.models import Min
 
 from apps.alarms.exceedances import Exceedance, find, stretches
@@ -15,6 +14,7 @@ from apps.sensors import store
 from apps.sensors.kinds import KINDS, can_convert, convert
 from apps.sensors.models import Sensor
 from apps.sensors.readings import LATEST, Readings
+from minesafety.bulk import insert_rows
 
 FACTS = (*Exceedance._fields, "limit", "unit")
 ROWS_PER_COMMIT = 2000
@@ -52,14 +52,8 @@ def record(difference: Difference, revision: Revision | None, is_historical: boo
     sensor = difference.sensor
     shared = (sensor.site_id, sensor.pk, is_historical, revision.pk if revision else None)
     names = ("site_id", "sensor_id", "is_historical", "raised_by_id", *FACTS)
-    columns = ", ".join(map(connection.ops.quote_name, names))
-    # Plain SQL: building tens of thousands of model instances would take longer than the rest of an import.
-    insert = f"INSERT INTO {Alarm._meta.db_table} ({columns}) VALUES ({', '.join(['%s'] * len(names))})"
     for start in range(0, len(difference.missing), ROWS_PER_COMMIT):
-        with transaction.atomic(), connection.cursor() as cursor:
-            cursor.executemany(
-                insert, [shared + facts for facts in difference.missing[start : start + ROWS_PER_COMMIT]]
-            )
+        insert_rows(Alarm, names, [shared + facts for facts in difference.missing[start : start + ROWS_PER_COMMIT]])
     for start in range(0, len(difference.outdated), ROWS_PER_COMMIT):
         batch = Alarm.objects.current().filter(pk__in=difference.outdated[start : start + ROWS_PER_COMMIT])
         batch.update(superseded_by=revision)

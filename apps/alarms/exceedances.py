@@ -35,7 +35,11 @@ def stretches(pieces: Iterable[Readings], limits: Limits, past: int) -> Iterator
             continue
         final = clears[np.searchsorted(clears, np.searchsorted(piece.times, past)) :][:1]
         cut = np.searchsorted(piece.times, piece.times[final[0] if len(final) else clears[-1]], side="right")
-        yield Readings.join([*held, piece[:cut]])
+        # An all-clear that follows another says nothing new, and nearly every reading is one.
+        telling = np.ones(cut, bool)
+        idle = clears[1:][np.diff(clears) == 1]
+        telling[idle[: np.searchsorted(idle, cut - 1)]] = False
+        yield Readings.join([*held, piece[np.flatnonzero(telling)]])
         if len(final):
             return
         held = [piece[cut:]] if cut < len(piece) else []

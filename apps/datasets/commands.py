@@ -1,17 +1,19 @@
 """What the import commands share."""
 
+import importlib
+import threading
 import time
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from django.core.files import File
 from django.core.management.base import CommandParser
 
 from apps.datasets import uploads
 from apps.datasets.importing import import_upload
 from apps.datasets.layouts.mapping import CHOICES, ROLES, Mapping
 from apps.datasets.models import Import
+from apps.datasets.originals import ChangedMeanwhile, LocalFile
 from apps.datasets.previews import preview_upload
 from apps.datasets.summary import conflict_values, counted, headline
 from apps.datasets.tables.files import check_file
@@ -65,12 +67,18 @@ class ImportCommand(MineCommand):
     def import_files(self, paths: list[Path], options: dict[str, Any], mapping: Mapping) -> None:
         for path in paths:
             check_file(path)
+        # Arrow loads pandas on first use. That half second is better spent now, while the files are compressed.
+        threading.Thread(target=importlib.import_module, args=["pandas"]).start()
         site = self.site_or_new(options["site"], options["timezone"])
-        upload = uploads.receive(site, None, [_unopened(path) for path in paths], mapping)
+        local = list(map(LocalFile, paths))
+        upload = uploads.receive(site, None, local, mapping)
         try:
             if site.imports.exclude(fingerprint="").exists():
                 preview_upload(upload, remember=False)  # applies what was chosen in the browser for this source
-            import_upload(upload, None, self.progress)
+            try:
+                import_upload(upload, None, self.progress, local)
+            except ChangedMeanwhile:
+                import_upload(upload, None, self.progress)
         except BaseException:
             if upload.imported_at is None:
                 uploads.discard(upload)
@@ -138,9 +146,3 @@ def _pairs(option: str, given: list[str]) -> dict[str, str]:
         if "=" not in pair:
             raise Refusal(f"--{option} takes a name, “=” and a value, not “{pair}”.")
     return {name.strip(): value.strip() for name, _, value in (pair.rpartition("=") for pair in given)}
-
-
-def _unopened(path: Path) -> File:
-    """`File.open` reopens it when its turn comes, so thousands of files never stand open at once."""
-    with path.open("rb") as stream:
-        return File(stream, str(path))

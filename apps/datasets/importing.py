@@ -1,7 +1,7 @@
 """Storing an upload's sensors and readings: all of its files, or nothing."""
 
 import gzip
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
@@ -9,11 +9,11 @@ from django.contrib.auth.models import User
 from django.utils import timezone
 
 from apps.alarms.revisions import Draft, Progress, revise
-from apps.datasets import originals
 from apps.datasets.downloads import UNREADABLE_COLUMNS
 from apps.datasets.layouts.mapping import Mapping
 from apps.datasets.layouts.reader import FileReader, open_file
 from apps.datasets.models import Change, Import, Interpretation, UnreadableRows, Upload
+from apps.datasets.originals import LocalFile, restored
 from apps.datasets.previews import problem_of
 from apps.datasets.sensors import SensorPlan
 from apps.datasets.tables.files import naming
@@ -64,8 +64,9 @@ def run_import(job: Job, pk: int) -> dict[str, Any]:
     return {"imports": list(upload.files.values_list("pk", flat=True))}
 
 
-def import_upload(upload: Upload, user: User | None, progress: Progress) -> None:
+def import_upload(upload: Upload, user: User | None, progress: Progress, local: Sequence[LocalFile] = ()) -> None:
     files = list(upload.files.all())
+    at_hand = dict(zip(files, local, strict=True)) if len(local) == len(files) else {}  # unless they were bundled
     reason = f"Imported {', '.join(file.name for file in files)}"[:500]
     with revise(upload.site, reason, user, finding_alarms(progress)) as draft, ExitStack() as stack:
         if Upload.objects.get(pk=upload.pk).imported_at:
@@ -76,7 +77,7 @@ def import_upload(upload: Upload, user: User | None, progress: Progress) -> None
             file.same_as = _same_file(file, files)
             if file.same_as is None:
                 with noting_problems(file):
-                    readings.append(Reading(file, stack.enter_context(opened(file)), draft, plan))
+                    readings.append(Reading(file, stack.enter_context(opened(file, at_hand.get(file))), draft, plan))
         done, size = 0, max(sum(reading.file.size for reading in readings), 1)
         for reading in readings:
             with noting_problems(reading.file):
@@ -90,9 +91,9 @@ def import_upload(upload: Upload, user: User | None, progress: Progress) -> None
 
 
 @contextmanager
-def opened(file: Import) -> Iterator[FileReader]:
+def opened(file: Import, local: LocalFile | None = None) -> Iterator[FileReader]:
     mapping = Mapping.from_json(file.mapping)
-    with originals.restored(file) as path, open_file(path, mapping, file.site.timezone, file.name) as reader:
+    with restored(file, local) as path, open_file(path, mapping, file.site.timezone, file.name) as reader:
         yield reader
 
 
@@ -108,9 +109,11 @@ def noting_problems(file: Import) -> Iterator[None]:
 
 
 def finding_alarms(progress: Progress) -> Progress:
-    return lambda fraction, message: progress(
-        READING_SHARE + (1 - READING_SHARE) * fraction if fraction else 0, message
-    )
+    def report(fraction: float, message: str) -> None:
+        is_waiting = message.startswith("Waiting")
+        progress(0 if is_waiting else READING_SHARE + (1 - READING_SHARE) * fraction, message)
+
+    return report
 
 
 def switch(file: Import, to: Interpretation | None, action: str, user: User | None, reason: str = "") -> None:

@@ -47,8 +47,37 @@ def blocks(file: Import) -> Iterator[bytes]:
         raise Refusal(f"The kept copy of {file.name} no longer matches its hash. Restore it from a backup.")
 
 
+class ChangedMeanwhile(Exception):
+    """A logger was still writing to the file."""
+
+
+class LocalFile(File):
+    """A command's file. It is read where it lies, which saves unpacking the kept copy, so long as it stays the same."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._first_seen = self._state()
+        # `open` reopens it when its turn comes, so thousands of files never stand open at once.
+        with path.open("rb") as stream:
+            super().__init__(stream, str(path))
+
+    def check_unchanged(self) -> None:
+        if self._state() != self._first_seen:
+            raise ChangedMeanwhile
+
+    def _state(self) -> tuple[int, int]:
+        status = self.path.stat()
+        return status.st_size, status.st_mtime_ns
+
+
 @contextmanager
-def restored(file: Import) -> Iterator[Path]:
+def restored(file: Import, local: LocalFile | None = None) -> Iterator[Path]:
+    if local:
+        try:
+            yield local.path
+        finally:
+            local.check_unchanged()
+        return
     with TemporaryDirectory(prefix="minesafety-", ignore_cleanup_errors=True) as scratch:
         path = Path(scratch, "original")
         with path.open("wb") as stream:

@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from apps.alarms.revisions import revise
+from apps.datasets import uploads
 from apps.datasets.datasets import get_dataset, get_or_create_dataset
 from apps.datasets.models import Import
 from apps.sensors import store
@@ -123,6 +124,17 @@ def test_a_failed_reread_leaves_the_readings(command, write):
     Import.objects.filter(name="export.csv").update(sha256="0" * 64)
     with pytest.raises(CommandError, match="no longer matches its hash"):
         command("reread_import", "export.csv")
+    assert command.values() == VALUES
+
+
+def test_a_file_that_grows_meanwhile_is_stored_as_it_was_kept(command, write, monkeypatch):
+    def receive_then_append(*arguments, receive=uploads.receive):
+        upload = receive(*arguments)
+        write(WIDE + "2026-03-14 08:02:00,0.")
+        return upload
+
+    monkeypatch.setattr(uploads, "receive", receive_then_append)
+    command("import_readings", write(WIDE))
     assert command.values() == VALUES
 
 

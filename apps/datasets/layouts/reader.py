@@ -12,7 +12,7 @@ from apps.datasets.layouts.report import Piece, Report
 from apps.datasets.layouts.roster import Roster
 from apps.datasets.layouts.table_reader import TableReader
 from apps.datasets.tables.files import Contents, naming, open_tables
-from apps.datasets.tables.table import NotData, Table
+from apps.datasets.tables.table import NotData, Table, ahead
 from apps.datasets.tables.zones import find_zone
 from apps.sensors.kinds import KINDS
 from minesafety.refusal import Refusal
@@ -44,7 +44,7 @@ class FileReader:
                 if layout := self._layout(table, known):
                     reader = TableReader(table, layout, roster, self.zone, self.report)
                     self.report.tables.append(reader.about)
-                    for batch in table.batches():
+                    for batch in ahead(table.batches()):
                         self.report.progress = (done + batch.progress * table.size) / max(size, 1)
                         yield from map(self.report.count, reader.read(batch))
                         if first_rows_only and batch.progress < 1 and self.report.readings > PREVIEW_READINGS:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from datetime import tzinfo
 
 import numpy as np
+import pyarrow as pa
 
 from apps.datasets.layouts.clock import Clock, Times
 from apps.datasets.layouts.columns import Column
@@ -16,7 +17,7 @@ from apps.datasets.layouts.report import Found, Piece, Report, Unreadable
 from apps.datasets.layouts.roster import Roster
 from apps.datasets.layouts.rows import MARKER, is_furniture
 from apps.datasets.layouts.values import Form, Values, read_values
-from apps.datasets.tables.table import Batch, Table, as_text, distinct, groups
+from apps.datasets.tables.table import Batch, Table, as_text, distinct, groups, texts_of
 from apps.datasets.tables.units import read_unit
 from apps.datasets.tables.words import clean
 from apps.sensors.kinds import UNKNOWN
@@ -51,11 +52,12 @@ class TableReader:
         for number, cells in batch.overfull.items():
             self._refuse(number, None, self.table.separator.join(cells), too_many_cells(cells, self.table))
         main = self._times[self.layout.clocks[0]]
-        self.repeated_hour.watch(main.ms[main.valid])
+        if main.alternative is not main.ms:
+            self.repeated_hour.watch(main.ms[main.valid])
         self.about["zone"] = "stated in the file" if main.stated else self.about["zone"]
         untagged = np.zeros(len(batch), bool)
         for series in self.layout.series:
-            for rows, words in self._split(batch, series):
+            for rows, words in self._split(batch, series) if len(batch) else ():
                 if self.layout.tags and not words["tag"]:
                     untagged[rows] = True
                 elif not MARKER.match(words["tag"]):
@@ -74,20 +76,20 @@ class TableReader:
         """The rows that share a tag, kind and unit, with those words."""
         layout = self.layout
         keys = [at for at in (*layout.tags, layout.kind, series.unit) if at is not None]
-        parts: list[np.ndarray] = [np.arange(len(batch))] if len(batch) else []
-        if keys and len(batch):
-            codes = np.zeros(len(batch), np.int64)
-            for at in keys:
-                texts, which = distinct(as_text(batch.columns[at]))
-                codes = codes * len(texts) + which
-            parts = groups(codes)
-        firsts = batch.take(np.array([rows[0] for rows in parts], int)) if keys else batch.take(np.arange(0))
+        if not keys:
+            yield slice(None), dict.fromkeys(("tag", "name", "kind", "unit"), "")
+            return
+        codes = distinct(as_text(batch.columns[keys[0]]))[1]
+        for at in keys[1:]:
+            texts, which = distinct(as_text(batch.columns[at]))
+            codes = codes.astype(np.int64) * len(texts) + which
+        parts = groups(codes)
+        firsts = pa.array([rows[0] for rows in parts], pa.int64())
         named = {"name": layout.name, "kind": layout.kind, "unit": series.unit}
-        cells = {at: firsts.texts(at) for at in (*keys, layout.name) if at is not None and keys}
+        cells = {at: texts_of(batch.columns[at].take(firsts)) for at in (*keys, layout.name) if at is not None}
         for number, rows in enumerate(parts):
-            words = {role: cells[at][number] if at in cells else "" for role, at in named.items()}
-            words["tag"] = " ".join(filter(None, (cells[at][number] for at in layout.tags)))
-            yield (rows if keys else slice(None)), words
+            words = {role: "" if at is None else cells[at][number] for role, at in named.items()}
+            yield rows, words | {"tag": " ".join(filter(None, (cells[at][number] for at in layout.tags)))}
 
     def _sensor(self, batch: Batch, series: Series, rows: Rows, words: dict[str, str]) -> Found:
         label = series.label
@@ -105,7 +107,7 @@ class TableReader:
 
     def _read_sensor(self, batch: Batch, series: Series, rows: Rows, words: dict[str, str]) -> Iterator[Piece]:
         clock = self._times[series.clock]
-        if not clock.valid[rows].all():
+        if not clock.valid.all():
             rows = np.arange(len(batch))[rows][clock.valid[rows]]
             if not len(rows):
                 return
@@ -147,7 +149,7 @@ class TableReader:
             # A bare % after a number only repeats the heading's %LEL.
             own = unit if not cell_unit or (cell_unit, unit) == ("%", "%LEL") else cell_unit
             piece = Piece(sensor, self.roster.unit(sensor, own), readings)
-            yield from self._emit(piece, mine, alternative, batch.rows[rows])
+            yield from self._emit(piece, mine, alternative, batch.rows, rows)
 
     def _settle_words(
         self, values: np.ndarray, qualities: np.ndarray, forms: np.ndarray, sensor: Found, unit: str
@@ -163,21 +165,26 @@ class TableReader:
     def _times_of(self, series: Series, figure: str, rows: Rows) -> tuple[np.ndarray, np.ndarray]:
         start = self._times[series.clock]
         if figure not in series.peak_clocks:
-            return start.ms[rows], start.alternative[rows]
+            ms = start.ms[rows]
+            return ms, ms if start.alternative is start.ms else start.alternative[rows]
         peak = self._times[series.peak_clocks[figure]]
         ms = np.where(peak.valid[rows], peak.ms[rows], start.ms[rows])
         return ms, np.where(peak.valid[rows], peak.alternative[rows], start.alternative[rows])
 
-    def _emit(self, piece: Piece, keep: np.ndarray, alternative: np.ndarray, rows: np.ndarray) -> Iterator[Piece]:
+    def _emit(
+        self, piece: Piece, keep: np.ndarray, alternative: np.ndarray, numbers: np.ndarray, rows: Rows
+    ) -> Iterator[Piece]:
         times = piece.readings.times
-        if (alternative != times).any():
+        if alternative is not times and (alternative != times).any():
             if (keep & (alternative < times)).any():
                 self.report.note(
                     f"Some times do not exist in {self.zone}, because the clocks went forward. They were read as "
                     "winter time. If the logger ignores summer time, read the file again with a zone such as UTC+1."
                 )
             if (twice := keep & (alternative > times)).any():
-                self.repeated_hour.hold(piece._replace(readings=piece.readings[twice]), rows[twice], alternative[twice])
+                self.repeated_hour.hold(
+                    piece._replace(readings=piece.readings[twice]), numbers[rows][twice], alternative[twice]
+                )
                 keep = keep & ~twice
         if keep.any():
             piece.sensor.unit = piece.sensor.unit or piece.unit
@@ -208,6 +215,8 @@ class TableReader:
         for clock in dict.fromkeys(series.clock for series in self.layout.series):
             valid = self._times[clock].valid
             positions = np.flatnonzero(~valid | untagged)
+            if not len(positions):
+                continue
             figures = [at for series in self.layout.series if series.clock is clock for at in series.figures.values()]
             end = np.flatnonzero(valid).max(initial=-1) if batch.progress >= 1 else len(batch)
             for position, cells in zip(positions, batch.take(positions).cells(), strict=True):

@@ -1,5 +1,6 @@
 """What the cells of a column of readings mean: numbers, state words, sentinels and units."""
 
+import contextlib
 import re
 from dataclasses import dataclass
 from enum import IntEnum
@@ -56,15 +57,21 @@ class Values:
 
     def __getitem__(self, rows: np.ndarray) -> "Values":
         if not (self.forms.any() or self.qualities.any() or self.units.any()):
-            return Values.of(self.values[rows])
+            return Values.of(self.values.take(rows))
         return Values(self.values[rows], self.qualities[rows], self.forms[rows], self.units[rows], self.unit_names)
 
 
 def read_values(cells: pa.Array, decimal: str) -> Values:
+    if decimal != "comma":
+        # Arrow is slow to fail on a whole column, so its first cells are tried first.
+        with contextlib.suppress(pa.ArrowInvalid):
+            cells[:200].cast(pa.float64())
+            cells = cells.cast(pa.float64())
     if cells.type == pa.float64():
         values = Values.of(cells.to_numpy(zero_copy_only=False, writable=True))
         _mark_sentinels(values)
-        values.forms[cells.is_null().to_numpy(zero_copy_only=False)] = Form.BLANK
+        if cells.null_count:
+            values.forms[cells.is_null().to_numpy(zero_copy_only=False)] = Form.BLANK
         return values
     texts, which = distinct(as_text(cells))
     values = Values.of(plain_numbers(texts, decimal))
@@ -126,6 +133,8 @@ def _number_with_words(text: str, decimal: str) -> Cell | None:
 
 def _mark_sentinels(values: Values) -> None:
     numbers = values.values
+    if -999 < numbers.min(initial=0) <= numbers.max(initial=0) < 9999:
+        return
     large = np.flatnonzero(~(np.abs(numbers) < 999) & (values.forms == Form.NUMBER))
     nothing = large[np.isin(numbers[large], LOW_SENTINELS) | ~(np.abs(numbers[large]) < LARGEST)]
     values.values[nothing], values.qualities[nothing], values.forms[nothing] = np.nan, Quality.BAD, Form.WORD

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import accumulate, zip_longest
 
 from apps.datasets.tables import limits
@@ -32,8 +33,9 @@ class Header:
         return Table(name, self.headings, read, self.units, self.titles, size=size)
 
 
+@lru_cache(maxsize=10_000)
 def cell_type(cell: str) -> str:
-    """ "time", "number", "text", or "" for an empty cell."""
+    """Either time, number or text, or blank for an empty cell."""
     if not cell:
         return ""
     if is_number(cell) and not re.fullmatch(r"1\d{9}(\d{3})*([.,]\d+)?|[34]\d{4}[.,]\d{4,}|20\d{12}", cell):

@@ -35,7 +35,10 @@ class Moments:
         return cls(np.zeros(count, np.int64), *(np.zeros(count, bool) for _ in range(3)))
 
     def __getitem__(self, rows: np.ndarray) -> "Moments":
-        return Moments(self.ms[rows], self.valid[rows], self.dated[rows], self.in_utc[rows])
+        flags = (self.valid, self.dated, self.in_utc)
+        return Moments(
+            self.ms.take(rows), *(np.full(len(rows), f.any()) if f.all() == f.any() else f[rows] for f in flags)
+        )
 
 
 def read_moments(cells: pa.Array, order: str) -> Moments:

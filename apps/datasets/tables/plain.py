@@ -10,7 +10,7 @@ from apps.datasets.tables.files import naming, open_tables
 from apps.datasets.tables.header import cell_type
 from apps.datasets.tables.moments import read_moments, shown_order
 from apps.datasets.tables.numbers import find_decimal_mark, is_number, plain_numbers, to_number
-from apps.datasets.tables.table import Batch, Table, as_text, distinct
+from apps.datasets.tables.table import Batch, Table, as_text, distinct, texts_of
 from apps.datasets.tables.words import BRACKETS, clean, fold, role_of
 from apps.datasets.tables.zones import find_zone, plausible, to_utc
 from minesafety.refusal import Refusal
@@ -62,8 +62,7 @@ class PlainTable:
         return find_column(self.table, name) is not None
 
     def texts(self, name: str) -> np.ndarray:
-        texts, which = distinct(as_text(self._cells(name)))
-        return np.array([clean(text) for text in texts.to_pylist()], object)[which]
+        return np.array(texts_of(self._cells(name)), object)
 
     def numbers(self, name: str, *, allow_blank: bool = False, decimal: str = "") -> np.ndarray:
         """Blank cells, where allowed, are NaN."""

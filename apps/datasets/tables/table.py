@@ -1,6 +1,7 @@
 """A table as every format yields it: a header, then batches of cells."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -48,7 +49,7 @@ class Batch:
         return self.take(np.r_[:half, np.linspace(half, len(self) - 1, half).astype(int)])
 
     def texts(self, column: int) -> list[str]:
-        return [clean(text) for text in as_text(self.columns[column]).to_pylist()]
+        return texts_of(self.columns[column])
 
     def cells(self) -> list[list[str]]:
         return [list(row) for row in zip(*map(self.texts, range(len(self.columns))), strict=True)]
@@ -93,13 +94,31 @@ def distinct(cells: pa.Array) -> tuple[pa.Array, np.ndarray]:
     return encoded.dictionary, encoded.indices.to_numpy()
 
 
+def texts_of(cells: pa.Array) -> list[str]:
+    texts, which = distinct(as_text(cells))
+    cleaned = [clean(text) for text in texts.to_pylist()]
+    return [cleaned[at] for at in which.tolist()]
+
+
+def ahead(batches: Iterator[Batch]) -> Iterator[Batch]:
+    """Parses each batch on another core while the one before is in use. Arrow releases the interpreter lock."""
+    with ThreadPoolExecutor(1) as parser:
+        coming = parser.submit(next, batches, None)
+        while (batch := coming.result()) is not None:
+            coming = parser.submit(next, batches, None)
+            yield batch
+
+
 def groups(codes: np.ndarray) -> list[np.ndarray]:
     """The positions of each code that occurs, in their first order."""
     if not len(codes):
         return []
-    # NumPy sorts 16-bit keys by radix, in linear time.
-    order = np.argsort(codes.astype(np.uint16) if codes.max() < 2**16 else codes, kind="stable")
-    return np.split(order, np.flatnonzero(np.diff(codes[order])) + 1)
+    if codes.max() >= 2**16:
+        codes = np.unique(codes, return_inverse=True)[1]
+    counts = np.bincount(codes)
+    # NumPy sorts keys of up to 16 bits by radix, in linear time.
+    order = np.argsort(codes.astype(np.min_scalar_type(len(counts))), kind="stable")
+    return np.split(order, np.cumsum(counts[counts > 0])[:-1])
 
 
 def batch_of(numbers: Iterable[int], rows: Iterable[Sequence[str]], width: int, progress: float = 1.0) -> Batch:

@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from itertools import islice
 from pathlib import Path
 from typing import TextIO
@@ -101,6 +101,7 @@ def _find_dialect(head: str) -> Dialect:
     if stated := re.match(r'"?sep=(.)', head, re.IGNORECASE):
         return Dialect(stated[1] if stated[1] in SEPARATORS + ": " else ",")
 
+    @cache
     def fit(dialect: Dialect) -> tuple[int, int]:
         rows = [row for row in dialect.rows(dialect.tidy(head)) if len(row) > 1]
         # The wrong separator leaves cells such as "42;0", which are neither numbers nor times.
@@ -109,7 +110,9 @@ def _find_dialect(head: str) -> Dialect:
         return (alike, data) if dialect.stand_in else (data, alike)
 
     best = max(map(Dialect, SEPARATORS), key=fit)
-    spaced = max((Dialect("\t", stand_in) for stand_in in STAND_INS), key=fit) if not fit(best)[0] else best
+    if fit(best)[0]:
+        return best
+    spaced = max((Dialect("\t", stand_in) for stand_in in STAND_INS), key=fit)
     return spaced if all(fit(spaced)) and fit(spaced)[0] > fit(best)[1] else best
 
 

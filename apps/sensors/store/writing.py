@@ -2,6 +2,7 @@ from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import pairwise
+from operator import attrgetter
 
 from django.db import transaction
 from django.db.models import Count, F
@@ -10,6 +11,7 @@ from apps.sensors.kinds import convert
 from apps.sensors.models import Chunk, Sensor, Source
 from apps.sensors.readings import Readings
 from apps.sensors.store.codec import FULL, decode, encode
+from minesafety.bulk import insert_rows
 
 MOST_BUFFERED = 12_000_000  # readings, at 17 bytes each
 CHUNKS_PER_COMMIT = 32  # at most about 20 MB, so that other writers wait only briefly
@@ -77,7 +79,9 @@ class Writer:
 
     def _save(self) -> None:
         count = min(CHUNKS_PER_COMMIT, len(self._encoding))
-        Chunk.objects.bulk_create([self._encoding.popleft().result() for _ in range(count)])
+        chunks = [self._encoding.popleft().result() for _ in range(count)]
+        names = [field.attname for field in Chunk._meta.fields if not field.primary_key]
+        insert_rows(Chunk, names, list(map(attrgetter(*names), chunks)))
 
     def _untangle(self, stream: Stream) -> None:
         """Rewrite a shuffled file's chunks in order of time, or every zoom would have to open them all."""
