@@ -44,20 +44,20 @@ def enqueue(
     return job
 
 
-def requeue(job: Job, rows: QuerySet[Job], **changes: Any) -> bool:
+def requeue(job: Job, rows: QuerySet[Job], in_foreground: bool = False, **changes: Any) -> bool:
     """Put the job back in the queue, if it is still among `rows`."""
     fresh = {"claim": None, "progress": 0, "message": "", "error": "", "cancel_requested": False, "finished_at": None}
-    job.in_foreground = False
+    job.in_foreground = in_foreground
     moved = rows.filter(pk=job.pk).update(
-        state=State.QUEUED, in_foreground=False, heartbeat_at=timezone.now(), **fresh, **changes
+        state=State.QUEUED, in_foreground=in_foreground, heartbeat_at=timezone.now(), **fresh, **changes
     )
     if moved:
         deliver(job)
     return bool(moved)
 
 
-def retry(job: Job) -> None:
-    if not requeue(job, Job.objects.filter(state__in=[State.FAILED, State.CANCELLED]), deaths=0):
+def retry(job: Job, in_foreground: bool = False) -> None:
+    if not requeue(job, Job.objects.filter(state__in=[State.FAILED, State.CANCELLED]), in_foreground, deaths=0):
         raise Refusal("Only a job that failed or was cancelled can be retried.")
 
 

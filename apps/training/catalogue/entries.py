@@ -36,6 +36,5 @@ class TaskEntry:
     title: str
     trains_on: Literal["site", "dataset"]
     models: tuple[ModelEntry, ...]  # the default first
-    dataset_kind: str = ""  # the kind of data set that it trains on
     page: str = ""  # the URL name, taking the site's slug, of the page where its models are put to use
     details_template: str = ""  # shown on a version's page, and given `version`

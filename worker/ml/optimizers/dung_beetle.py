@@ -6,7 +6,7 @@ from worker.ml.optimizers.base import Search, Swarm
 
 # Where the rollers, brood balls and small beetles end: 3, 6 and 3 of 30, leaving 18 thieves.
 ROLE_ENDS = (0.1, 0.3, 0.4)
-DEFLECTION, ROLL_STEP, THEFT_STEP = 0.1, 0.3, 0.5  # k, b and S
+DEFLECTION, ROLL_STEP, THEFT_STEP = 0.1, 0.3, 0.65  # k, b and S
 OBSTACLE_CHANCE = REVERSAL_CHANCE = 0.1
 GOLDEN = (5**0.5 - 1) / 2
 
@@ -27,7 +27,7 @@ class DBO(Swarm):
         moves = (
             self.breed(self.positions[brood], local_best),
             self.forage(self.positions[small]),
-            self.steal(self.positions[thieves], local_best),
+            self.steal(self.positions[thieves]),
         )
         moved, others = self.rebound(np.concatenate(moves)), slice(rollers.stop, None)
         self.latest[others], self.latest_losses[others] = moved, (yield moved)
@@ -53,16 +53,16 @@ class DBO(Swarm):
 
     def breed(self, x: np.ndarray, local_best: np.ndarray) -> np.ndarray:
         low, high = self.area(local_best)
-        b1, b2 = self.rng.random((2, *x.shape))
-        return np.fmin(np.fmax(local_best + b1 * (x - low) + b2 * (x - high), low), high)  # eq. 13
+        b1, b2 = self.rng.standard_normal((2, len(x), 1))
+        return local_best + b1 * (x - low) + b2 * (x - high)  # eq. 13
 
     def forage(self, x: np.ndarray) -> np.ndarray:
         low, high = self.area(self.best)
         c1, c2 = self.rng.standard_normal((len(x), 1)), self.rng.random(x.shape)
         return x + c1 * (x - low) + c2 * (x - high)  # eq. 15
 
-    def steal(self, x: np.ndarray, local_best: np.ndarray) -> np.ndarray:
-        distance = np.abs(x - local_best) + np.abs(x - self.best)
+    def steal(self, x: np.ndarray) -> np.ndarray:
+        distance = np.sqrt(((x - self.best) ** 2).mean(1, keepdims=True))  # the norm, shared out among the axes
         return self.best + THEFT_STEP * self.rng.standard_normal(x.shape) * distance  # eq. 16
 
 
@@ -79,12 +79,12 @@ class SDBO(DBO):
 class GDBO(DBO):
     """DBO whose thieves take a golden sine step half of the time."""
 
-    def steal(self, x: np.ndarray, local_best: np.ndarray) -> np.ndarray:
+    def steal(self, x: np.ndarray) -> np.ndarray:
         u, r1, r2 = self.rng.random((3, len(x), 1))
         sine, y1 = np.sin(2 * np.pi * r1), np.pi * (1 - 2 * GOLDEN)
         y2 = -y1
         golden = x * np.abs(sine) + np.pi * r2 * sine * np.abs(y1 * self.best - y2 * x)  # eq. 18
-        return np.where(u > 0.5, golden, super().steal(x, local_best))
+        return np.where(u > 0.5, golden, super().steal(x))
 
 
 class SGDBO(SDBO, GDBO):
