@@ -56,6 +56,10 @@ INSTALLED_APPS = [
 
 # Functions that the live lane calls for all sites, and the seconds between calls.
 RECURRING_JOBS: dict[str, int] = {
+    "worker.tasks.forecast_upkeep.refresh_all": 5,
+    "apps.forecasts.retraining.retrain_due": 300,
+    "worker.tasks.curves_jobs.find_episodes": 20,
+    "worker.tasks.curves_jobs.refresh_suggestions": 10,
     "apps.dashboard.demo.loading.feed": 10,
 }
 

@@ -39,6 +39,7 @@ LINEAR = ModelEntry(
     "Linear regression",
     "Ridge regression on recent changes, for each sensor. Trains in seconds.",
     (Setting("penalty", "Ridge penalty", 300.0, "log", 1, 1e5),),
+    short_trials=False,
 )
 TREES = ModelEntry(
     "trees",
@@ -113,4 +114,6 @@ TASK = TaskEntry(
         LINEAR,
         ModelEntry("no-change", "No change", "The newest reading, held. Every other model must beat it."),
     ),
+    page="forecasts",
+    details_template="forecasts/details.html",
 )

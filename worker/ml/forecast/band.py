@@ -1,6 +1,7 @@
 """Keeping the 90% band honest, by adaptive conformal inference (Gibbs and Candès, 2021).
 
-Each sensor has a stretch for each lead. A miss widens its band, and a hit narrows it by a ninth as much.
+Validation sets a stretch for each lead. Each sensor then has a widening of its own on top: a miss at 20 minutes
+raises it, and a hit lowers it by a ninth as much.
 """
 
 import numpy as np
@@ -8,8 +9,8 @@ import numpy as np
 from worker.ml.forecast.grid import HORIZON, MINUTE
 
 COVERAGE = 0.9
-RATE = 0.004  # change in log stretch for each minute of misses
-LIMITS = (0.6, 4.0)  # the floor keeps a flat night from leaving the band too narrow for the morning
+RATE = 0.004  # change in log widening for each minute of misses
+LIMITS = (0.5, 4.0)  # the floor keeps a flat night from leaving the band too narrow for the morning
 
 
 def needed_stretch(actual: np.ndarray, forecast: np.ndarray, below: np.ndarray, above: np.ndarray) -> np.ndarray:
@@ -18,25 +19,25 @@ def needed_stretch(actual: np.ndarray, forecast: np.ndarray, below: np.ndarray, 
 
 
 def calibrate(needed: np.ndarray) -> np.ndarray:
-    return np.quantile(needed, COVERAGE, axis=0).clip(*LIMITS).astype(np.float32)
+    return np.quantile(needed, COVERAGE, axis=0).clip(1, LIMITS[1]).astype(np.float32)
 
 
-def adapt(stretch: np.ndarray, missed: np.ndarray, step: int) -> np.ndarray:
+def adapt(widening: np.ndarray, missed: np.ndarray, step: int) -> np.ndarray:
     """`missed` is 1, 0, or NaN where no outcome is known."""
-    return (stretch * np.exp(RATE * step / MINUTE * np.nan_to_num(missed - (1 - COVERAGE)))).clip(*LIMITS)
+    return np.clip(widening * np.exp(RATE * step / MINUTE * np.nan_to_num(missed - (1 - COVERAGE))), *LIMITS)
 
 
-class Replay:
-    """The stretches that a live system would have had, learning of each outcome only once its horizon has passed."""
+class Widening:
+    """What a live system would have done, learning of each outcome only once its horizon has passed."""
 
-    def __init__(self, start: np.ndarray, step: int) -> None:
-        self.stretch, self.step = start, step
-        self.pending = [np.full(start.shape, np.nan)] * (HORIZON // step)
+    def __init__(self, sensors: int, step: int) -> None:
+        self.now, self.step = np.ones(sensors), step
+        self.pending = [np.full(sensors, np.nan)] * (HORIZON // step)
 
     def through(self, needed: np.ndarray) -> np.ndarray:
-        """For consecutive cells, shaped (cells, sensors, leads). The next call carries on from the last cell."""
-        stretches = np.empty_like(needed)
+        """For consecutive cells, shaped (cells, sensors). The next call carries on from the last cell."""
+        widenings = np.empty_like(needed)
         for cell, need in enumerate(needed):
-            stretches[cell] = self.stretch = adapt(self.stretch, self.pending.pop(0), self.step)
-            self.pending.append(np.where(np.isnan(need), np.nan, need > self.stretch))
-        return stretches
+            widenings[cell] = self.now = adapt(self.now, self.pending.pop(0), self.step)
+            self.pending.append(np.where(np.isnan(need), np.nan, need > self.now))
+        return widenings

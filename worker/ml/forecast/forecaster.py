@@ -9,7 +9,7 @@ from minesafety.refusal import Refusal
 from worker.ml.contract import Params
 from worker.ml.forecast.learners import make_learner
 from worker.ml.forecast.learners.base import Arrays, Learner, prefixed, under
-from worker.ml.forecast.selection import Layout
+from worker.ml.forecast.selection import NOBODY, Layout
 from worker.ml.forecast.spread import Spread, chance_above, expected
 from worker.ml.forecast.windows import Windows
 
@@ -50,7 +50,7 @@ class Forecaster:
     layout: Layout
     learner: Learner
     spread: Spread
-    stretch: np.ndarray  # (leads,) the band's stretch on validation, from which each sensor's adapts
+    stretch: np.ndarray  # (leads,) what the band needed on validation
 
     @classmethod
     def load(cls, state: dict[str, Any], arrays: Arrays) -> "Forecaster":
@@ -69,6 +69,14 @@ class Forecaster:
         arrays = prefixed(asdict(self.layout), "layout") | prefixed(self.learner.arrays, "learner")
         arrays |= prefixed(self.spread.arrays, "spread") | {"stretch": self.stretch}
         return state | {"format": FORMAT}, {name: np.array(array, order="C") for name, array in arrays.items()}
+
+    @property
+    def target_keys(self) -> list[str]:
+        return [self.keys[row] for row in self.layout.targets]
+
+    @property
+    def used_keys(self) -> list[str]:
+        return [self.keys[row] for row in np.unique(self.layout.channels) if row != NOBODY]
 
     def outlook(self, windows: Windows) -> Outlook:
         forecast = point_forecast(self.learner, windows)

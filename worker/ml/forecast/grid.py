@@ -14,6 +14,7 @@ LEADS = (5, 10, 15, 20)  # minutes
 HORIZON = LEADS[-1] * MINUTE
 STEPS = tuple(minutes * MINUTE for minutes in (1, 2, 4, 5))  # those that divide the horizon
 SPIKE_WIDTH = 8 * MINUTE
+OVERDUE = 1.75  # times the interval before the last reading
 
 
 def choose_step(interval: float) -> int:
@@ -27,18 +28,24 @@ def choose_phase(times: np.ndarray, step: int) -> int:
     return int(np.bincount(minutes, minlength=1).argmax()) * MINUTE
 
 
-def to_cells(times: np.ndarray, values: np.ndarray, ends: np.ndarray, step: int, hold: int) -> np.ndarray:
+def cell_ends(start: int, end: int, step: int, phase: int) -> np.ndarray:
+    """From `start` up to but not including `end`."""
+    return np.arange(start + (phase - start) % step, end, step)
+
+
+def to_cells(times: np.ndarray, values: np.ndarray, ends: np.ndarray, step: int, hold: int | None = None) -> np.ndarray:
     """The mean and the peak of each cell, as two rows. `values` is NaN where a reading is not to be trusted.
 
-    An empty cell repeats the last reading for up to `hold` ms. A cell that ends on an untrusted reading has no
-    mean, so nothing is forecast from a sensor that has just failed.
+    An empty cell repeats the last reading for up to `hold` ms or, without that, until the next is overdue. A cell
+    that ends on an untrusted reading has no mean, so nothing is forecast from a sensor that has just failed.
     """
     cells = np.full((2, len(ends)), np.nan, np.float32)
     if not len(times) or not len(ends):
         return cells
     edges = np.searchsorted(times, np.r_[ends[0] - step, ends], side="right")
     newest = np.maximum(edges[1:] - 1, 0)
-    held = (edges[1:] > 0) & (ends - times[newest] <= hold)
+    pace = np.minimum(times[newest] - times[np.maximum(newest - 1, 0)], STEPS[-1])
+    held = (edges[1:] > 0) & (ends - times[newest] <= (hold or OVERDUE * pace))
     cells[:, held] = values[newest[held]]
     if (filled := np.diff(edges) > 0).any():
         inside, starts = values[: edges[-1]], edges[:-1][filled]
@@ -64,8 +71,8 @@ class Grid:
         """From a column of readings for each sensor, indexed by sorted times in UTC."""
         times = pd.DatetimeIndex(table.index).as_unit("ms").to_numpy().astype(np.int64)
         step = choose_step(float(np.median(np.diff(times))))
-        ends = np.arange(times[0] + (choose_phase(times, step) - times[0]) % step, times[-1] + 1, step)
-        cells = np.stack([to_cells(times, table[name].to_numpy(float), ends, step, 0) for name in table], axis=1)
+        ends = cell_ends(times[0], times[-1] + 1, step, choose_phase(times, step))
+        cells = np.stack([to_cells(times, table[name].to_numpy(float), ends, step) for name in table], axis=1)
         return cls(list(table), np.isin(list(table), methane), ends, step, zone, *cells)
 
     def cells(self, duration: int) -> int:

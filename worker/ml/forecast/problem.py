@@ -12,7 +12,7 @@ from worker.ml.contract import Fitted, Monitor, Params, Score
 from worker.ml.forecast import band
 from worker.ml.forecast.examples import Examples, to_learn, to_score, usable
 from worker.ml.forecast.forecaster import Forecaster, point_forecast
-from worker.ml.forecast.grid import DAY, HOUR, LEADS, Grid
+from worker.ml.forecast.grid import DAY, HOUR, LEADS, MINUTE, Grid
 from worker.ml.forecast.learners import make_learner
 from worker.ml.forecast.learners.base import Learner
 from worker.ml.forecast.learners.blend import Blend
@@ -28,6 +28,14 @@ HELD_OUT_SHARE, LONGEST_HELD_OUT = 0.15, 7 * DAY  # for validation, and again fo
 LEAST_DATA = 12 * HOUR
 NEAR_ZERO = 0.01  # % CH4: one count of a usual sensor
 UNIT = "% CH4"
+PREPROCESSING = (
+    "Readings were averaged into {minutes}-minute steps, with each step's peak kept beside its mean.",
+    "Bad and calibrating readings, and brief spikes like those of test gas, were left out of training and scoring.",
+    "Gaps in each two-hour window were filled by third-order exponential smoothing.",
+    "Up to four neighbours were chosen for each sensor by Pearson correlation on the training days.",
+    "The model predicts the change from the newest reading, in proportion to the recent level.",
+    "After it was scored, the model also learnt from the validation and test days, which are the newest.",
+)
 
 
 class ForecastProblem:
@@ -85,7 +93,8 @@ class ForecastProblem:
         everything = to_learn(self.cutter, len(grid.times), MOST_TO_LEARN)
         learner.catch_up(everything, seed, progress.quiet(0.35))
         spread.catch_up(everything, seed, progress.quiet(0.05))
-        return Fitted(*forecaster.save(), loss, wins and loss < 1, _scores(details["by_lead"]), details)
+        steps = [step.format(minutes=grid.step // MINUTE) for step in PREPROCESSING]
+        return Fitted(*forecaster.save(), loss, wins and loss < 1, _scores(details["by_lead"]), details, steps)
 
     def _learn(self, model: str, params: Params, effort: float, seed: int, monitor: Monitor) -> Learner:
         learner = make_learner(model, params)
@@ -123,6 +132,7 @@ class ForecastProblem:
             "test_from": self._moment(self.test_start).isoformat(),
             "test_to": self._moment(-1).isoformat(),
             "step_ms": self.grid.step,
+            "phase_ms": forecaster.phase,
             "sensors": sensors,
         }
 
