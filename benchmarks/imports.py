@@ -36,7 +36,7 @@ COLUMNS += ["bare_seconds", "times_bare", "bytes_per_reading", "peak_mb", "longe
 def simulated_block(first_row: int, rows: int) -> pa.Table:
     """1 Hz methane to two decimals: a slow swell, sensor noise, and a 20 s excursion about every 20 minutes."""
     random, seconds = np.random.default_rng(first_row), np.arange(first_row, first_row + rows)
-    columns = {"time": START + seconds}
+    columns: dict[str, np.ndarray] = {"time": START + seconds}
     for number, tag in enumerate(TAGS):
         excursions = (random.random(rows) < 1 / 1200) * random.uniform(0.5, 1.5, rows)
         swell = 0.35 + 0.15 * np.sin(seconds / (900 + 40 * number))
@@ -48,8 +48,8 @@ def simulated_block(first_row: int, rows: int) -> pa.Table:
 
 def laid_out(block: pa.Table, layout: str) -> pa.Table:
     if layout == "european":
-        values = [pc.replace_substring(block[tag].cast(pa.string()), ".", ",") for tag in TAGS]
-        return pa.table([pc.strftime(block["time"], "%d.%m.%Y %H:%M:%S"), *values], block.column_names)
+        texts = [pc.replace_substring(block[tag].cast(pa.string()), ".", ",") for tag in TAGS]
+        return pa.table([pc.strftime(block["time"], "%d.%m.%Y %H:%M:%S"), *texts], block.column_names)
     if layout == "long":
         tags = pa.DictionaryArray.from_arrays(np.tile(np.arange(len(TAGS)), len(block)), TAGS)
         values = np.stack([block[tag].to_numpy() for tag in TAGS], axis=1).ravel()

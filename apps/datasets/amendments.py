@@ -1,19 +1,23 @@
 """Withdrawing an import, reading it again another way, and undoing either. Nothing is ever deleted."""
 
+from collections.abc import Iterator
+
 from django.contrib.auth.models import User
 from django.db import transaction
+from django.db.models import QuerySet
 
 from apps.alarms.revisions import Draft, Progress, revise
 from apps.datasets.importing import READING_SHARE, Reading, finding_alarms, noting_problems, opened, switch
 from apps.datasets.models import Change, Import, Interpretation
 from apps.datasets.sensors import SensorPlan
-from apps.jobs.models import Job
+from apps.jobs.models import Job, State
 from apps.jobs.queue import enqueue
 from minesafety.refusal import Refusal
 
 Action = Change.Action
 TITLES = {Action.WITHDRAWN: "Withdraw", Action.REREAD: "Read again", Action.UNDONE: "Undo the last change to"}
 LONGEST_REASON = 1000
+DIRECTION_CHANGED = "A sensor now alarms in the other direction, so another statistic is the hazardous one."
 
 
 @transaction.atomic
@@ -53,6 +57,30 @@ def amend(file: Import, action: Action, user: User | None, reason: str, progress
             if restored and restored.source:
                 draft.restore(restored.source)
             draft.on_publish.append(lambda: _stand(file, restored, action, user, reason))
+
+
+def outdated_statistics(files: QuerySet[Import]) -> Iterator[Import]:
+    """Imports that stored maxima of a sensor that has since proved to alarm on low values, or the reverse.
+
+    Each comes ready to be read again as it was before.
+    """
+    for file in files.filter(standing__report__has_statistics=True).select_related("standing", "job", "site"):
+        assert file.standing
+        now = dict(file.site.sensors.values_list("tag", "falling"))
+        then = {
+            sensor["tag"]: sensor["falling"] for sensor in file.standing.report["sensors"] if sensor["of_statistics"]
+        }
+        if any(now.get(tag, falling) != falling for tag, falling in then.items()):
+            file.mapping, file.preview = file.standing.mapping, {}
+            yield file
+
+
+def refresh_statistics(job: Job) -> None:
+    """A recurring job. An import whose last change failed is left for an engineer to retry."""
+    for file in outdated_statistics(Import.objects.all()):
+        if file.job is None or file.job.state == State.DONE:
+            file.save(update_fields=["mapping", "preview"])
+            request_amendment(file, Action.REREAD, None, DIRECTION_CHANGED)
 
 
 def _check(file: Import, action: Action, reason: str) -> Change:

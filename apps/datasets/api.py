@@ -135,8 +135,11 @@ class Imports(ImportAPI, generics.ListAPIView):
     serializer_class = ImportSerializer
 
 
-class OneImport(ImportAPI, generics.RetrieveAPIView):
-    """A file's preview, what was stored of it, and its audit trail."""
+class OneImport(ImportAPI, generics.RetrieveDestroyAPIView):
+    """A file's preview, what was stored of it, and its audit trail. Deleting leaves it out of a waiting upload."""
+
+    def perform_destroy(self, instance: Import) -> None:
+        uploads.leave_out(instance)
 
     @extend_schema(request=MappingSerializer)
     def patch(self, request: Request, site: str, pk: int) -> Response:

@@ -10,6 +10,7 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from apps.datasets import uploads
+from apps.datasets.amendments import DIRECTION_CHANGED, Action, amend, outdated_statistics
 from apps.datasets.importing import import_upload
 from apps.datasets.layouts.mapping import CHOICES, ROLES, Mapping
 from apps.datasets.models import Import
@@ -85,6 +86,9 @@ class ImportCommand(MineCommand):
             raise
         for file in upload.files.all():
             self.tell(file)
+        for file in list(outdated_statistics(site.imports.all())):
+            amend(file, Action.REREAD, None, DIRECTION_CHANGED, self.progress)
+            self.say(f"Read {file.name} again. {DIRECTION_CHANGED}")
 
     def find_import(self, options: dict[str, Any]) -> Import:
         site, wanted = get_site(options["site"]), options["import"]

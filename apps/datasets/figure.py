@@ -14,9 +14,11 @@ def preview_figure(file: Import) -> charts.Figure:
     for index, curve in enumerate(curves):
         suffix, top = str(index + 1) if index else "", 1 - (index + 0.3) / count
         line = {"x": charts.times(curve["times"], file.site.zone), "y": curve["values"], "yaxis": f"y{suffix}"}
-        style = {"line": {"color": "var(--line)", "width": 1.2}, "marker": {"size": 5}}
-        mode = "lines+markers" if len(curve["times"]) < 100 else "lines"
-        data.append({"name": charts.text(curve["tag"]), "mode": mode, **line, **style})
+        style = {
+            "line": {"color": "var(--line)", "width": 1.2},
+            "marker": {"size": 5 if len(curve["times"]) < 100 else 2},
+        }
+        data.append({"name": charts.text(curve["tag"]), "mode": "lines+markers", **line, **style})
         layout[f"yaxis{suffix}"] = {"domain": [max(top - 0.7 / count, 0), top], "nticks": 3, "fixedrange": True}
         layout["xaxis"] = {"type": "date", "anchor": f"y{suffix}"}
         titles.append(charts.panel_title(curve["tag"], curve["unit"], top))

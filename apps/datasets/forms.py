@@ -3,6 +3,9 @@
 from typing import Any
 
 from django import forms
+from django.forms.utils import flatatt
+from django.utils.html import format_html, format_html_join
+from django.utils.safestring import SafeString
 
 from apps.datasets.layouts.mapping import CHOICES, LONGEST_HOLD, ROLES, Mapping
 from apps.datasets.models import Import
@@ -11,7 +14,18 @@ from apps.sensors.models import LONGEST_TAG
 
 LABELS = {"date_order": "Dates", "decimal": "Decimal mark", "encoding": "Encoding", "quality_codes": "Quality codes"}
 # Django accepts 1,000 fields in a form. Commands and the API can correct any number.
-EDITABLE_COLUMNS, EDITABLE_SENSORS = 100, 100
+EDITABLE_ROWS = 96
+
+
+class QuickSelect(forms.Select):
+    """Django renders a template for each option, which is too slow for a table of these."""
+
+    def render(self, name: str, value: Any, attrs: Any = None, renderer: Any = None) -> SafeString:
+        rows = ((key, " selected" * (key == value), label) for key, label in self.choices)
+        options = format_html_join("", '<option value="{}"{}>{}</option>', rows)
+        return format_html(
+            '<select name="{}"{}>{}</select>', name, flatatt(self.build_attrs(self.attrs, attrs)), options
+        )
 
 
 class CorrectionForm(forms.Form):
@@ -21,18 +35,18 @@ class CorrectionForm(forms.Form):
         required=False,
         min_value=1,
         max_value=LONGEST_HOLD,
-        widget=forms.NumberInput({"placeholder": "Only for change-only logs"}),
+        widget=forms.NumberInput({"placeholder": "Change-only logs"}),
     )
 
-    def __init__(self, file: Import, data: Any = None) -> None:
+    def __init__(self, file: Import, data: Any = None, rows: int = EDITABLE_ROWS) -> None:
         self.mapping = Mapping.from_json(file.mapping)
         super().__init__(data, prefix=f"file{file.pk}", initial=file.mapping)
         self.fields["timezone"].widget.attrs["placeholder"] = file.site.timezone
         for name, choices in CHOICES.items():
             options = [("", "As the file shows"), *choices.items()]
             self.fields[name] = forms.ChoiceField(label=LABELS[name], choices=options, required=False)
-        self.columns = file.preview.get("columns", [])[:EDITABLE_COLUMNS]
-        self.sensors = file.preview.get("sensors", [])[:EDITABLE_SENSORS]
+        self.columns = file.preview.get("columns", [])[:rows]
+        self.sensors = file.preview.get("sensors", [])[:rows]
         for number, column in enumerate(self.columns):
             self._add(f"role{number}", f"What {column['heading']} holds", column["role"], ROLES)
         for number, sensor in enumerate(self.sensors):
@@ -76,7 +90,9 @@ class CorrectionForm(forms.Form):
 
     def _add(self, name: str, label: str, initial: str, choices: dict[str, str] | None = None) -> None:
         if choices:
-            self.fields[name] = forms.ChoiceField(choices=list(choices.items()), required=False, initial=initial)
+            self.fields[name] = forms.ChoiceField(
+                choices=list(choices.items()), widget=QuickSelect, required=False, initial=initial
+            )
         else:
             self.fields[name] = forms.CharField(max_length=LONGEST_TAG, required=False, initial=initial)
         self.fields[name].label = self.fields[name].widget.attrs["aria-label"] = label

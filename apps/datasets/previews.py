@@ -52,6 +52,14 @@ def correct(file: Import, changes: Mapping, afresh: bool = False) -> None:
     file.save(update_fields=["mapping", "preview", "fingerprint"])
 
 
+def by_source(files: list[Import]) -> list[list[Import]]:
+    """Files from one source are corrected together. The first of a group speaks for it: one with a problem, if any."""
+    sources: dict[str | int, list[Import]] = defaultdict(list)
+    for file in files:
+        sources[file.fingerprint or file.pk].append(file)
+    return [sorted(group, key=lambda file: "problem" not in file.preview) for group in sources.values()]
+
+
 def problem_of(refusal: Refusal) -> dict[str, Any]:
     asked = {"field": refusal.field, "choices": list(refusal.choices.items())} if isinstance(refusal, Question) else {}
     return {"message": str(refusal), **asked}
@@ -101,9 +109,13 @@ def _read_start(reader: FileReader, plan: SensorPlan, file: Import) -> list[dict
 
 
 def _curve(tag: str, unit: str, readings: Readings) -> dict[str, Any]:
-    thinned = outline(readings, bucket_width(int(readings.times[-1] - readings.times[0]), CHART_BUCKETS))
-    values = np.where(thinned.measured, thinned.values, np.nan)
-    return {"tag": tag, "unit": unit, "times": thinned.times.tolist(), "values": charts.numbers(values)}
+    width = bucket_width(int(readings.times[-1] - readings.times[0]), CHART_BUCKETS)
+    thinned = outline(readings, width)
+    steps = np.diff(thinned.times, prepend=thinned.times[0])
+    gaps = np.flatnonzero(steps > 2 * max(width, np.median(steps)))
+    times = np.insert(thinned.times, gaps, thinned.times[gaps])
+    values = np.insert(np.where(thinned.measured, thinned.values, np.nan), gaps, np.nan)
+    return {"tag": tag, "unit": unit, "times": times.tolist(), "values": charts.numbers(values)}
 
 
 def _is_change_only(plan: SensorPlan, found: Found, readings: Readings) -> bool:

@@ -83,7 +83,7 @@ class SensorPlan:
 
     def _change(self, tag: str, fields: dict[str, Any]) -> Sensor:
         sensor = self.sensors.get(tag)
-        about = {name: fields[name] for name in ("name", "kind", "unit") if name in fields}
+        about: dict[str, Any] = {name: fields[name] for name in ("name", "kind", "unit") if name in fields}
         if self.draft and (sensor is None or sensor.is_staged):
             sensor = sensor or self.draft.sensor(tag, **about)
             if tag in self.sensors or fields != about:

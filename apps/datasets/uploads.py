@@ -13,7 +13,7 @@ from django.db import transaction
 
 from apps.datasets import originals
 from apps.datasets.layouts.mapping import Mapping
-from apps.datasets.models import Upload
+from apps.datasets.models import Import, Upload
 from apps.jobs.queue import enqueue
 from apps.sites.models import Site
 from minesafety.refusal import Refusal
@@ -68,6 +68,15 @@ def discard(upload: Upload) -> None:
     for file in upload.files.all():
         file.original.delete(save=False)
     upload.delete()
+
+
+def leave_out(file: Import) -> None:
+    """Drops one file of several, so that the others can be imported."""
+    check_waiting(file.upload)
+    if file.upload.files.count() == 1:
+        raise Refusal("This is the upload's only file. Discard the upload instead.")
+    file.original.delete(save=False)
+    file.delete()
 
 
 def check_waiting(upload: Upload) -> None:

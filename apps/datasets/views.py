@@ -10,7 +10,7 @@ from django.views.decorators.http import require_POST
 from apps.datasets import downloads, previews, uploads
 from apps.datasets.amendments import Action, request_amendment
 from apps.datasets.figure import preview_figure
-from apps.datasets.forms import CorrectionForm
+from apps.datasets.forms import EDITABLE_ROWS, CorrectionForm
 from apps.datasets.importing import earlier_copy
 from apps.datasets.layouts.mapping import Mapping
 from apps.datasets.models import Import, Upload
@@ -43,6 +43,9 @@ def imports(request: SiteRequest, site: Site) -> HttpResponse:
 @site_page()
 def upload(request: SiteRequest, site: Site, pk: int) -> HttpResponse:
     shown = get_object_or_404(site.uploads, pk=pk)
+    if request.method == "POST" and (unwanted := request.POST.get("leave_out", "")).isdecimal():
+        uploads.leave_out(get_object_or_404(shown.files, pk=unwanted))
+        return redirect(shown)
     if request.method == "POST":
         _confirm_or_update(request, shown)
         return redirect(shown)
@@ -51,7 +54,8 @@ def upload(request: SiteRequest, site: Site, pk: int) -> HttpResponse:
         return render(request, "datasets/imported.html", {"upload": shown, "outcomes": outcomes})
     files = list(shown.files.all())
     context = {"upload": shown, "job": shown.job, "has_problem": any("problem" in file.preview for file in files)}
-    cards = [] if shown.is_busy else [_card(file) for file in files]
+    groups = [] if shown.is_busy else previews.by_source(files)
+    cards = [_card(first, len(groups)) | {"others": others} for first, *others in groups]
     return render(request, "datasets/upload.html", {**context, **_suggestions(), "files": files, "cards": cards})
 
 
@@ -80,7 +84,7 @@ def imported_file(request: SiteRequest, site: Site, pk: int) -> HttpResponse:
 def reread(request: SiteRequest, site: Site, pk: int) -> HttpResponse:
     file = get_object_or_404(site.imports.filter(upload__imported_at__isnull=False, same_as=None), pk=pk)
     if request.method == "POST":
-        _apply_corrections(file, request.POST)
+        _apply_corrections([file], request.POST)
         if "confirm" not in request.POST or "problem" in file.preview:
             return redirect("import-reread", site.slug, pk)
         request_amendment(file, Action.REREAD, request.user, request.POST.get("reason", "").strip())
@@ -104,27 +108,28 @@ def _confirm_or_update(request: SiteRequest, upload: Upload) -> None:
     uploads.check_waiting(upload)
     files = list(upload.files.all())
     had_problem = any("problem" in file.preview for file in files)
-    for file in files:
-        _apply_corrections(file, request.POST)
+    for group in previews.by_source(files):
+        _apply_corrections(group, request.POST)
     # An answer changes how a file reads, so the user sees the result before it is stored.
     if "confirm" in request.POST and not had_problem and not any("problem" in file.preview for file in files):
         uploads.confirm(upload, request.user)
 
 
-def _apply_corrections(file: Import, data: QueryDict) -> None:
-    form = CorrectionForm(file, data)
+def _apply_corrections(group: list[Import], data: QueryDict) -> None:
+    form = CorrectionForm(group[0], data)
     if not form.is_valid():
         raise Refusal(" ".join(f"{form[name].label}: {errors[0]}" for name, errors in form.errors.items()))
     mapping = form.corrected()
-    if mapping.to_json() != file.mapping or "problem" in file.preview or not file.preview:
-        previews.correct(file, mapping, afresh=True)
+    for file in group:
+        if mapping.to_json() != file.mapping or "problem" in file.preview or not file.preview:
+            previews.correct(file, mapping, afresh=True)
 
 
-def _card(file: Import) -> dict[str, Any]:
-    form = CorrectionForm(file)
-    asked = file.preview.get("problem", {}).get("field")
+def _card(file: Import, cards_on_page: int = 1) -> dict[str, Any]:
+    form, problem = CorrectionForm(file, rows=EDITABLE_ROWS // cards_on_page), file.preview.get("problem", {})
+    asked, message = problem.get("field"), problem.get("message", "").removeprefix(f"{file.name}: ")
     copy = None if file.upload.imported_at else earlier_copy(file)
-    return {"file": file, "preview": file.preview, "form": form, "asked": asked, "copy": copy}
+    return {"file": file, "preview": file.preview, "form": form, "asked": asked, "message": message, "copy": copy}
 
 
 def _suggestions() -> dict[str, Any]:

@@ -9,10 +9,12 @@ from hypothesis import strategies as st
 
 from apps.alarms.revisions import revise
 from apps.datasets import uploads
+from apps.datasets.amendments import refresh_statistics
 from apps.datasets.datasets import get_dataset, get_or_create_dataset
 from apps.datasets.models import Import
 from apps.sensors import store
 from apps.sensors.readings import Quality, Readings
+from apps.sensors.register import change_sensor
 from apps.sites.sites import create_site
 from minesafety.refusal import Refusal
 from minesafety.tables import csv_text
@@ -115,6 +117,18 @@ def test_withdraw_reread_and_undo(command, write):
     assert trail == [("imported", ""), ("withdrawn", "wrong mine"), ("undone", ""), ("reread", ""), ("undone", "")]
     with pytest.raises(CommandError, match="sensor register"):
         command("withdraw_import", "sensors.csv")
+
+
+def test_statistics_follow_a_sensor_that_proves_to_alarm_on_low_values(command, write, run_jobs):
+    command("import_readings", write("time,S max,S min,V max,V min\n2026-03-14 08:00,20.9,17,3,0.1\n"))
+    command("import_sensors", write("tag,kind,unit,warning,alarm\nS,o2,%,20,19.5\n", "sensors.csv"))
+    assert (command.alarms(), command.values()[1][2]) == ([("S", "08:00", 17)], 3)
+    change_sensor(command.site.sensors.get(tag="V"), None, kind="air_speed")
+    for _ in range(2):
+        refresh_statistics(None)
+        run_jobs()
+    assert command.values()[1][2] == 0.1
+    assert [row[3] for row in command("export_imports")].count("reread") == 2
 
 
 def test_a_failed_reread_leaves_the_readings(command, write):

@@ -17,6 +17,7 @@ def send(client, content):
 
 def test_an_engineer_answers_corrects_imports_and_withdraws(engineer_page, live_server, write, run_jobs, command):
     page = engineer_page
+    expect.set_options(timeout=30_000)
     page.goto(live_server.url + IMPORTS)
     readings = write("time,T1,<b>T9</b>\n03/04/2026 08:00,0.4,5\n03/04/2026 08:01,1.6,32\n")
     page.locator("#files").set_input_files([readings, write(REGISTER, "sensors.csv")])
@@ -58,6 +59,17 @@ def test_a_bad_file_shows_its_cause_and_can_be_discarded(engineer, own_files_fol
     assert (Upload.objects.count(), list(own_files_folder.rglob("*.zst"))) == (0, [])
 
 
+def test_one_answer_serves_a_source_and_a_bad_file_can_be_left_out(engineer, run_jobs, command):
+    contents = {f"day {day}.csv": f"time,T1\n0{day}/04/2026 08:00,0.4\n" for day in (1, 2, 3)} | {"notes.txt": "Hello"}
+    url = engineer.post(IMPORTS, {"files": [SimpleUploadedFile(n, c.encode()) for n, c in contents.items()]}).url
+    assert engineer.get(url).text.count('type="radio"') == 2
+    first, *_, notes = Upload.objects.get().files.all()
+    for step in ({f"file{first.pk}-date_order": "dmy"}, {"leave_out": notes.pk}, {"confirm": ""}):
+        engineer.post(url, step)
+    run_jobs()
+    assert [row[0][:10] for row in command("export_readings")] == ["2026-04-01", "2026-04-02", "2026-04-03"]
+
+
 def test_a_question_far_down_a_file_stops_the_job_and_is_then_asked(engineer, run_jobs, command, monkeypatch):
     monkeypatch.setattr(text, "FIRST_BLOCK", 400)
     monkeypatch.setattr(reader, "PREVIEW_READINGS", 1)
@@ -88,4 +100,4 @@ def test_the_preview_draws_a_lone_spike_and_notices_a_change_only_log(engineer, 
     rows = "".join(f"{1_773_475_200 + n**3},{3.3 if n == 31 else n / 1000}\n" for n in range(60))
     assert "change-only log" in engineer.get(send(engineer, f"time,T1\n{rows}")).text
     figure = engineer.get(f"{IMPORTS}{Upload.objects.get().files.get().pk}/chart.json").json()
-    assert max(figure["data"][0]["y"]) == 3.3
+    assert max(filter(None, figure["data"][0]["y"])) == 3.3

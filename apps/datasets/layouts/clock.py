@@ -79,15 +79,21 @@ class Clock:
 
 
 def clock_of(column: Column) -> Clock:
-    stated = STATED_ZONE.search(column.heading)
-    return Clock(column.at, zone=f"UTC{stated[1] or ''}" if stated else "")
+    return Clock(column.at, zone=zone_in(column.heading))
+
+
+def zone_in(text: str) -> str:
+    if named := re.search(r"\b(Africa|America|Asia|Australia|Europe|Pacific)/[A-Za-z_]+", text):
+        return named[0]
+    stated = STATED_ZONE.search(text)
+    return f"UTC{stated[1] or ''}" if stated else ""
 
 
 def find_clock(table: Table, columns: list[Column]) -> Clock:
     times = [column for column in columns if column.role in ("time", "start", "end") and column.spelling]
     times.sort(key=lambda c: (not c.chosen, ("start", "time", "end").index(c.role), c.said == "", not _states_zone(c)))
     dates = [column for column in times if column.spelling and column.spelling.has_date]
-    clocks = [column for column in times if column not in dates and column.said]
+    clocks = [column for column in times if column not in dates]
     parts = {column.role: column.at for column in columns if column.role in PARTS}
     if dates:
         date = _clearest(table, dates)

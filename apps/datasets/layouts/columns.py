@@ -7,7 +7,7 @@ from functools import cached_property
 
 from apps.datasets.layouts.labels import Label, kind_of, read_label
 from apps.datasets.layouts.mapping import ROLES, Known, Mapping
-from apps.datasets.layouts.qualities import quality_of_word
+from apps.datasets.layouts.qualities import quality_of_word, read_code
 from apps.datasets.layouts.values import Form, read_cell
 from apps.datasets.tables.header import cell_type
 from apps.datasets.tables.numbers import is_number
@@ -39,10 +39,15 @@ class Column:
         cells = list(dict.fromkeys(filter(None, self.cells)))
         return cells[:: len(cells) // 100 + 1]
 
+    @property
+    def names_time(self) -> bool:
+        """The word “data” is a date in Polish, but readings in English."""
+        return self.said in TIMES and fold(self.heading) not in ("data", "to")
+
     @cached_property
     def spelling(self) -> Spelling | None:
         """How its times are spelt, if it holds times. A bare number is a time only under a heading that says so."""
-        trusted = self.said in TIMES or self.label.role in TIMES or self.role in TIMES
+        trusted = self.names_time or (self.label.role in TIMES and bool(self.label.tag)) or self.role in TIMES
         times = [spelling_in(cell) for cell in self.filled if trusted or cell_type(cell) == "time"]
         found = [spelling for spelling in times if spelling]
         enough = bool(found) and (trusted or len(found) * 2 >= len(self.filled))
@@ -56,11 +61,14 @@ class Column:
         return any(cell.form == Form.NUMBER for cell in cells) or (states and not only_normal)
 
     @property
+    def has_decimals(self) -> bool:
+        return all(map(is_number, self.filled)) and any(read_code(cell) is None for cell in self.filled)
+
+    @property
     def is_counter(self) -> bool:
-        numbers = [int(cell) for cell in self.cells[:500] if cell.isdecimal() and len(cell) < 19]
-        steps = [abs(later - earlier) for earlier, later in zip(numbers, numbers[1:], strict=False)]  # noqa: RUF007
-        mostly_numbers = len(numbers) * 2 > len(self.cells[:500])
-        return mostly_numbers and len(set(numbers)) == len(numbers) and steps.count(1) * 2 >= len(steps)
+        numbers = [int(cell) for cell in self.cells if cell.isdecimal() and len(cell) < 19]
+        in_order = numbers in (sorted(set(numbers)), sorted(set(numbers), reverse=True))
+        return in_order and len(numbers) * 2 > len(self.cells)
 
     def about(self, table: Table) -> dict[str, object]:
         role = self.role if self.role in ROLES else "time"
@@ -75,7 +83,7 @@ def find_columns(table: Table, mapping: Mapping, known: dict[str, Known]) -> lis
     _find_date_parts(columns)
     for column in columns:
         column.role = column.role or _role(column)
-    _find_tag(columns)
+    _find_tag(columns, known)
     for column in columns:
         column.role = column.role or _role_of_words(column)
     return columns
@@ -90,8 +98,9 @@ def _column(table: Table, at: int, known: dict[str, Known]) -> Column:
         # Tables that repeat a heading are often saved with its repeats numbered.
         said = role_of(heading) or {"quality": "quality"}.get(role_of(re.sub(r"[._]\d+$", "", heading)), "")
         said = "" if label.tag and label.role in ("max", "mean", "min") else said
-    if at < len(table.units) and table.units[at] and not label.unit:
-        unit = table.units[at]
+    titled = table.titled("unit")
+    unit = (table.units[at] if at < len(table.units) else "") or (titled if is_unit(titled) else "")
+    if unit and not label.unit:
         label = label._replace(unit=read_unit(unit), kind=kind_of(f"{label.tag} {unit}", unit))
     return Column(at, heading, table.sample.texts(at), label, said)
 
@@ -115,13 +124,16 @@ def _find_date_parts(columns: list[Column]) -> None:
 def _role(column: Column) -> str:
     """Blank for a column of words whose heading means nothing to us."""
     said = column.said
-    if column.spelling:
+    if column.spelling and said not in ("ignore", "tag", *FIGURES):
         return next((role for role in (said, column.label.role) if role in TIMES), "time")
-    if (said == "counter" or not (column.heading or column.at) or fold(column.heading) == "id") and column.is_counter:
+    if (said == "counter" or not (column.heading or column.at)) and column.is_counter:
         return "ignore"
+    if said in ("name", "kind", "unit", "quality") and column.has_decimals:  # such as Q, for the quantity of air
+        column.label, column.said = column.label._replace(tag=column.label.whole, role=""), ""
+        return "value"
     if said in ("tag", "name", "kind", "unit", "quality", *FIGURES):
         return said
-    if said in ("warning", "alarm", "ignore", *PARTS) or (said in TIMES and fold(column.heading) not in ("data", "to")):
+    if said in ("warning", "alarm", "zone", "ignore", *PARTS) or column.names_time:
         return "ignore"
     if column.label.role in ("quality", "unit", *FIGURES):
         return column.label.role
@@ -130,13 +142,20 @@ def _role(column: Column) -> str:
     return "value" if column.holds_readings else ""
 
 
-def _find_tag(columns: list[Column]) -> None:
+def _find_tag(columns: list[Column], known: dict[str, Known]) -> None:
     """Tells a long table from a wide one where the headings do not."""
     tags = [column for column in columns if column.role == "tag"]
+    for column in tags:
+        if not column.chosen and _is_needless(column, columns, known):
+            column.role = "ignore"
+    tags = [column for column in tags if column.role == "tag"]
     if not any(column.role in FIGURES for column in columns):
         for column in tags:  # as in "time,sensor"
             column.role = "value" if column.holds_readings and not column.chosen else column.role
-    tags = sorted((c for c in tags if c.role == "tag"), key=lambda c: (not c.chosen, not c.filled, -len(c.filled)))
+    tags = sorted(
+        (c for c in tags if c.role == "tag"),
+        key=lambda c: (not c.chosen, known.keys().isdisjoint(c.filled), -len(set(c.cells))),
+    )
     for spare in tags[1:]:
         spare.role = "tag" if spare.chosen or _tells_apart(spare, [tags[0]]) else "name"
     if tags:
@@ -151,6 +170,15 @@ def _find_tag(columns: list[Column]) -> None:
             if is_long or _times_repeat(column, times):
                 column.role = "tag"
                 return
+
+
+def _is_needless(tag: Column, columns: list[Column], known: dict[str, Known]) -> bool:
+    """A database's row numbers, or the one station of a table whose headings are tags already."""
+    labels = [column.label for column in columns if column.role in FIGURES]
+    is_wide = len({label.tag for label in labels}) > 1 and all(label.tag for label in labels)
+    if fold(tag.heading) == "id" and tag.is_counter:
+        return is_wide or len(tag.cells) > 200 or sum(column.role in ("tag", "name") for column in columns) > 1
+    return is_wide and len(tag.filled) < 2 and all(label.tag in known or label.kind == UNKNOWN for label in labels)
 
 
 def _tells_apart(column: Column, others: list[Column]) -> bool:

@@ -1,6 +1,5 @@
 """A table's layout as a list of series. A wide table has one for each sensor; a long one has one, split by its tags."""
 
-import re
 from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import PurePath
@@ -9,11 +8,11 @@ from apps.datasets.layouts.clock import Clock, clock_of, find_clock
 from apps.datasets.layouts.columns import FIGURES, Column, kinds_share_tags
 from apps.datasets.layouts.labels import Label, kind_of
 from apps.datasets.layouts.mapping import Mapping
-from apps.datasets.layouts.qualities import CODE_SYSTEMS, system_named_by
+from apps.datasets.layouts.qualities import CODE_SYSTEMS, read_code, system_named_by
 from apps.datasets.layouts.values import Form, read_cell
-from apps.datasets.tables.numbers import find_decimal_mark, is_number
+from apps.datasets.tables.numbers import find_decimal_mark
 from apps.datasets.tables.table import NotData, Question, Table
-from apps.datasets.tables.words import fold, role_of
+from apps.datasets.tables.words import fold
 from apps.sensors.kinds import UNKNOWN
 from minesafety.refusal import Refusal
 
@@ -69,8 +68,8 @@ def find_layout(table: Table, columns: list[Column], mapping: Mapping) -> Layout
     name, kind = (next((column.at for column in _having(columns, role)), None) for role in ("name", "kind"))
     if kind is None and tags:
         kind = next((column.at for column in columns if column.said == "kind"), None)
-    cells = (cell for column in columns if column.role in FIGURES for cell in column.filled)
-    decimal = mapping.decimal or find_decimal_mark(cells, table.separator)
+    samples = (cell for column in columns if column.role in FIGURES for cell in column.filled)
+    decimal = mapping.decimal or find_decimal_mark(samples, table.separator)
     layout = Layout(columns, series, [column.at for column in tags], name, kind, decimal)
     _leave_out_unused_times(layout)
     return layout
@@ -127,7 +126,7 @@ def _sensor_columns(columns: list[Column], is_long: bool) -> list[Column]:
         if column.role == "quality" and label.tag and label.tag not in tags and not column.said and not is_long:
             # "Fan status" is a sensor of its own, unless there is a column "Fan".
             column.role, column.label = "value", Label(label.whole, whole=label.whole, kind="state")
-        elif column.role == "value" and label.role in ("warning", "alarm", "time"):
+        elif column.role == "value" and label.tag and label.role in ("warning", "alarm", "time"):
             column.role = "ignore" if label.tag in tags else "value"
             column.label = label._replace(tag=label.whole)
         elif column.role in FIGURES and has_own_value and label.tag and label.kind == UNKNOWN:
@@ -152,9 +151,7 @@ def _lone_label(table: Table, column: Column, figures: list[Column]) -> Label:
             return Label(table.heading(column.at))
         message = f"Column {column.at + 1} holds numbers such as {column.filled[0]} but has no heading. What is it?"
         raise Question(message, "columns", {})
-    cells = [part.strip() for row in table.titles for cell in row for part in re.split("[:：]", cell) if part.strip()]
-    titled = (after for before, after in zip(cells, cells[1:], strict=False) if role_of(before) == "tag")  # noqa: RUF007
-    tag = next(titled, "") or PurePath(table.name.split(": ")[-1].removesuffix(".gz")).stem
+    tag = table.titled("tag") or PurePath(table.name.split(": ")[-1].removesuffix(".gz")).stem
     kind = column.label.kind if column.label.kind != UNKNOWN else kind_of(tag, column.label.unit)
     return column.label._replace(tag=tag, kind=kind, whole=tag)
 
@@ -181,12 +178,12 @@ def _attach(column: Column, owners: list[Series]) -> None:
 
 def _usable_qualities(columns: list[Column], mapping: Mapping) -> list[Column]:
     """Codes that name their system make other codes needless. Any that are left must be explained."""
-    coded = [column for column in columns if any(map(is_number, column.filled))]
+    coded = [column for column in columns if any(read_code(cell) is not None for cell in column.filled)]
     best = min(coded, key=lambda column: (not column.chosen, not system_named_by(column.heading)), default=None)
     for column in coded:
         column.role = "quality" if column is best else "ignore"
     if best:
-        code_system(best, mapping, next(filter(is_number, best.filled)))
+        code_system(best, mapping, next(cell for cell in best.filled if read_code(cell) is not None))
     for column in columns:
         if column.filled and all(read_cell(cell).form == Form.UNREADABLE for cell in column.filled) and not column.said:
             column.role = "quality" if column.chosen else "ignore"

@@ -5,6 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
+from apps.datasets.tables.numbers import to_number
 from apps.datasets.tables.words import fold, plain
 from apps.sensors.readings import Quality
 
@@ -30,7 +31,7 @@ WORDS = {
     r"|unsicher|сомнит|неопредел|incierto|dudoso|incertain",
     Quality.BAD: r"bad|fail|fault|error|^err\b|invalid|time ?out|stale|off ?line|scan off|shut ?down|configure|gated"
     r"|^(not?|under|out of|unit|intf|pt|comm|arc|access|calc|i/o)\b|disconn|lost|missing|underrange|maint|disabled"
-    r"|^(n/?a|n\.a\.|n/?d|nan|nat|null|none|nil|[+-]?inf(inity)?|[-–—?*#/\\.x]+|#.*|\$rt .*|-?1\.#.*)$"
+    r"|^(n/?a|n\.a\.|n/?d|nan|nat|false|null|none|nil|[+-]?inf(inity)?|[-–—?*#/\\.x]+|#.*|\$rt .*|-?1\.#.*)$"
     r"|断线|故障|负漂|中断|无效|无数据|离线|异常|暂停|不巡检|未知|失败|掉线|^无$|awaria|blad|brak|uszkodz|^zl[ay]$|nieprawid"
     r"|fehler|storung|ungultig|ausfall|schlecht|^kein|ошибк|обрыв|отказ|неисправ|^нет |недостов|плох"
     r"|fall[ao]|^mal[ao]$|^sin |defaut|erreur|mauvais",
@@ -57,10 +58,17 @@ def is_alarm_word(text: str) -> bool:
 @lru_cache(maxsize=10_000)
 def quality_of_word(text: str) -> Quality | None:
     words = plain(text).replace("_", " ").strip()
-    if words in ("no alarm", "no error", "no fault"):
+    if words in ("no alarm", "no error", "no fault", "馈电异常", "开", "停", "关"):
         return Quality.GOOD
     found = next((quality for quality, pattern in _WORDS.items() if pattern.search(words)), None)
     return Quality.GOOD if found is None and ALARM.search(words) else found
+
+
+def read_code(text: str) -> int | None:
+    if re.fullmatch(r"0[xX][0-9a-fA-F]{1,8}", text):
+        return int(text, 16)
+    number = to_number(text, "point")
+    return int(number) if number.is_integer() else None
 
 
 def quality_of_code(code: int, system: str) -> Quality:

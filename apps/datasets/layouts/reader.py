@@ -1,17 +1,20 @@
 """A whole file as sensors to register and readings to store."""
 
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from apps.datasets.layouts.clock import zone_in
 from apps.datasets.layouts.columns import find_columns
 from apps.datasets.layouts.layout import Layout, find_layout
 from apps.datasets.layouts.mapping import Known, Mapping
-from apps.datasets.layouts.register import Entry, is_register, read_register
+from apps.datasets.layouts.register import Entry, is_register, read_register, unused_headings
 from apps.datasets.layouts.report import Piece, Report
 from apps.datasets.layouts.roster import Roster
 from apps.datasets.layouts.table_reader import TableReader
 from apps.datasets.tables.files import Contents, naming, open_tables
+from apps.datasets.tables.moments import DAY
 from apps.datasets.tables.table import NotData, Table, ahead
 from apps.datasets.tables.zones import find_zone
 from apps.sensors.kinds import KINDS
@@ -32,6 +35,8 @@ class FileReader:
             with naming(table.name):
                 if is_register(table):
                     self.register += read_register(table, mapping.decimal)
+                    if unused := unused_headings(table):
+                        self.report.note(f"Columns of the register left out: {', '.join(unused[:10])}.")
                 else:
                     self.tables.append(table)
 
@@ -67,6 +72,7 @@ class FileReader:
             self._passed_over.append(reason)
             return None
         for clock in layout.clocks:
+            clock.zone = clock.zone or zone_in(table.titled("zone"))
             clock.settle_order(table, self.mapping.date_order)
         if not self.report.tables:
             self.report.columns = [column.about(table) for column in columns]
@@ -78,6 +84,8 @@ class FileReader:
             if self._passed_over and not self.report.tables:
                 raise self._passed_over[-1]
             raise Refusal(f"{self.name}: There are no readings: every value is blank.")
+        if (self.report.last_time or 0) > time.time() * 1000 + DAY:
+            self.report.note("Some readings are dated in the future. Check the date order and the logger's clock.")
         for entry in self.register:
             if entry.odd_kind:
                 self.report.note(f"{entry.where}: “{entry.odd_kind}” is not one of the kinds: {', '.join(KINDS)}.")

@@ -3,15 +3,20 @@
 import math
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from apps.datasets.layouts.labels import kind_of, read_label
 from apps.datasets.layouts.values import SWITCH, Form, read_cell
 from apps.datasets.tables.chinese import FIELDS
+from apps.datasets.tables.header import cell_type
 from apps.datasets.tables.plain import PlainTable, find_column
 from apps.datasets.tables.table import Table
 from apps.datasets.tables.units import read_unit
 from apps.datasets.tables.words import fold, role_of
 from apps.sensors.kinds import KINDS, UNKNOWN, can_convert, convert
 
+COLUMNS = ("tag", "name", "kind", "unit", "warning", "alarm", "falling", "hold_seconds")
+BLANKS = ("", "-", "--", "–", "/", "n/a", "none", "null", "无")
 # Sensor types in CDDY files, which give a code in place of a name. Only the unit can settle the others.
 CDDY_TYPES = {"0001": "methane"}
 FALLING = {"falling": True, "low": True, "below": True, "rising": False, "high": False, "above": False}
@@ -35,22 +40,33 @@ class Entry(NamedTuple):
 
 
 def is_register(table: Table) -> bool:
-    roles = {role_of(heading) or read_label(heading).role for heading in table.headings}
-    describes = "tag" in roles and roles & {"name", "kind", "unit", "warning", "alarm"}
-    has_readings = roles & {"value", "max", "mean", "min"} and roles & {"time", "start", "year"}
-    has_other_readings = "time" in roles and not roles & {"warning", "alarm"}
-    return _is_cddy(table) or bool(describes and not has_readings and not has_other_readings and "value" not in roles)
+    roles = set(map(role_of, table.headings))
+    if _is_cddy(table) or "tag" not in roles or "value" in roles or not roles & set(COLUMNS[1:]):
+        return _is_cddy(table)
+    first_rows = table.sample.take(np.arange(min(len(table.sample), 5))).cells()
+    if "year" not in roles and not any(cell_type(cell) == "time" for row in first_rows for cell in row):
+        return True
+    # With times in it, it may be readings that have an alarm flag. A register lists each sensor once, with its kind.
+    tags = table.sample.texts(find_column(table, "tag") or 0)
+    return {"kind", "alarm"} <= roles and len(set(tags)) == len(tags)
+
+
+def unused_headings(table: Table) -> list[str]:
+    used = {find_column(table, name) for name in COLUMNS}
+    return (
+        [] if _is_cddy(table) else [heading for at, heading in enumerate(table.headings) if heading and at not in used]
+    )
 
 
 def read_register(table: Table, decimal: str) -> list[Entry]:
     rows = PlainTable(table)
     decimal = decimal or rows.decimal_mark()
-    names = ["tag", "name", "kind", "unit", "warning", "alarm", "falling", "hold_seconds"]
+    names = list(COLUMNS)
     names += ["high alarm", "high cut", "low alarm", "low cut", "value type"] if _is_cddy(table) else []
     columns = {name: rows.texts(name) for name in names if rows.has(name)}
     entries: dict[str, Entry] = {}
     for at, number in enumerate(rows.batch.rows):
-        cells = {name: texts[at] for name, texts in columns.items() if texts[at].strip("-–")}
+        cells = {name: texts[at] for name, texts in columns.items() if texts[at].casefold() not in BLANKS}
         if "tag" not in cells:
             raise rows.refusal(at, "tag", "is empty, and every sensor needs a tag")
         row = _Row(rows, at, cells, decimal)

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -69,7 +70,7 @@ class RepeatedHour:
         return repeats
 
 
-def _night(times: np.ndarray) -> np.ndarray:
+def _night(times: Any) -> Any:
     return (times + DAY // 2) // DAY  # no zone changes its clocks across noon UTC
 
 
@@ -79,5 +80,5 @@ def _turning_rows(times_by_row: dict[int, int]) -> dict[int, int]:
     steps = defaultdict(list)
     for before, row in zip(rows, rows[1:], strict=False):  # noqa: RUF007
         if 0 < times_by_row[before] - times_by_row[row] < DAY:
-            steps[int(_night(np.int64(times_by_row[row])))].append(row if row - before <= 2 else None)
+            steps[_night(times_by_row[row])].append(row if row - before <= 2 else None)
     return {night: found[0] for night, found in steps.items() if len(found) == 1 and found[0] is not None}

@@ -26,6 +26,7 @@ class Found:
     is_new: bool
     is_registered: bool  # whether the site already knows its kind
     count: int = 0
+    of_statistics: bool = False  # whether `falling` chose between a maximum and a minimum
 
 
 class Piece(NamedTuple):
@@ -95,13 +96,14 @@ class Report:
     def to_json(self) -> dict[str, Any]:
         figures = {name: getattr(self, name) for name in ("rows", "readings", "not_good", "first_time", "last_time")}
         lists = {"tables": self.tables[:20], "sensors": list(map(asdict, self.sensors.values())), "notes": self.notes}
-        lists["unreadable"] = [str(entry) for entry in self.unreadable[:5]]
+        lists["unreadable"] = [str(entry) for entry in sorted(self.unreadable)[:5]]
         lists["left_out"] = [
             column["heading"] for column in self.columns if column["role"] == "ignore" and any(column["cells"])
         ]
         return {
             "version": VERSION,
             "unreadable_rows": self.unreadable_rows,
+            "has_statistics": any(sensor.of_statistics for sensor in self.sensors.values()),
             "is_partial": self.is_partial,
             "columns": self.columns,
             **figures,

@@ -20,7 +20,7 @@ def is_furniture(row: int, cells: list[str], table: Table, figures: list[int], t
     if any(map(_is_summary, cells)) and cell_type(time) != "time":
         return True
     if any(read_cell(value).form == Form.NUMBER for value in values):
-        return is_last and bool(time) and not re.search(r"\d", time)
+        return is_last and time[:1].isalpha() and not re.search(r"\d", time)
     # A row with the wrong separator is all in its first cell.
     return not time[:1].isdigit() and not any(re.search(r"\d:\d\d\S*[;,\t|].*\d", cell) for cell in cells)
 

@@ -1,6 +1,5 @@
 """Turns one table's batches into each sensor's readings."""
 
-import re
 from collections.abc import Iterator
 from datetime import tzinfo
 
@@ -11,7 +10,7 @@ from apps.datasets.layouts.clock import Clock, Times
 from apps.datasets.layouts.columns import Column
 from apps.datasets.layouts.labels import Label, kind_of
 from apps.datasets.layouts.layout import Layout, Series, code_system, too_many_cells
-from apps.datasets.layouts.qualities import combine, quality_of_code, quality_of_word
+from apps.datasets.layouts.qualities import combine, quality_of_code, quality_of_word, read_code
 from apps.datasets.layouts.repeated_hour import RepeatedHour
 from apps.datasets.layouts.report import Found, Piece, Report, Unreadable
 from apps.datasets.layouts.roster import Roster
@@ -25,6 +24,7 @@ from apps.sensors.readings import Quality, Readings
 
 # In these units 9999 may be a true reading, so it keeps its number, and is registered as suspect if over a limit.
 FINE_UNITS = ("ppm", "Pa", "µg/m3", "kPa", "mA")
+FOOTER_ROWS = 8
 Rows = np.ndarray | slice
 
 
@@ -114,7 +114,8 @@ class TableReader:
         sensor = self._sensor(batch, series, rows, words)
         unit = read_unit(words["unit"]) or series.label.unit
         figures = series.hazardous(sensor.falling)
-        if len(figures) > 1 or figures != ["value"]:
+        sensor.of_statistics |= len(figures) > 1
+        if figures != ["value"]:
             self.report.note(f"Of each interval, the {_explain(figures[0], sensor.falling)}.")
         for figure in figures:
             yield from self._read_figure(batch, series, figure, rows, sensor, unit, figure == figures[-1])
@@ -203,9 +204,8 @@ class TableReader:
         return self._qualities[column.at]
 
     def _quality(self, text: str, column: Column) -> Quality:
-        if code := re.fullmatch(r"(-?\d{1,19})(?:[.,]0*)?|0[xX]([0-9a-fA-F]{1,8})", text):
-            system = code_system(column, self.roster.mapping, text)
-            return quality_of_code(int(code[1]) if code[1] else int(code[2], 16), system)
+        if (code := read_code(text)) is not None:
+            return quality_of_code(code, code_system(column, self.roster.mapping, text))
         quality = quality_of_word(text) if text.strip("-–") else Quality.GOOD
         # A word that we do not know still alarms, but does not pass for good.
         return Quality.UNCERTAIN if quality is None else quality
@@ -218,10 +218,12 @@ class TableReader:
             if not len(positions):
                 continue
             figures = [at for series in self.layout.series if series.clock is clock for at in series.figures.values()]
-            end = np.flatnonzero(valid).max(initial=-1) if batch.progress >= 1 else len(batch)
-            for position, cells in zip(positions, batch.take(positions).cells(), strict=True):
+            end = int(np.flatnonzero(valid).max(initial=-1)) if batch.progress >= 1 else len(batch)
+            for position, cells in zip(positions.tolist(), batch.take(positions).cells(), strict=True):
                 row, time = int(batch.rows[position]), " ".join(filter(None, (cells[at] for at in clock.columns)))
-                if is_furniture(row, cells, self.table, figures, time, is_last=position > end):
+                if is_furniture(
+                    row, cells, self.table, figures, time, is_last=len(batch) - FOOTER_ROWS <= end + 1 <= position
+                ):
                     self.report.passed_over.add((self.table.name, row))
                 elif valid[position]:
                     self._refuse(row, self.layout.tags[0], "", "names no sensor")

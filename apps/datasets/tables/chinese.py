@@ -21,7 +21,8 @@ BATCH_RECORDS = 100_000
 def upload_type(name: str, head: str) -> str:
     """CDSS, CDDY or TJSJ, by the file's name or else its first record; "" for any other kind of text."""
     named = re.search(r"_([A-Z]{4})_\d{14}", name.upper())
-    if not re.match(r"\s*[^~\n;]*;[^~\n]*(~|\|\|)", head) and not (named and ";" in head and "\n" not in head.strip()):
+    first_line = head.strip().partition("\n")[0]
+    if ";" not in first_line or not (re.match(r"\s*\d[^~\n]*~\s*\w+;", head) or (named and "~" in first_line)):
         return ""
     widths = [record.count(";") + 1 for record in head.split("~")[:2]]
     kind = named[1] if named else next((k for k, f in FIELDS.items() if f.count(";") + 1 in widths), "")

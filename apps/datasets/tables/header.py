@@ -51,7 +51,7 @@ def find_header(head: Sequence[Row]) -> Header:
     usual = _usual_types(types)
     above = range(types.index(usual) if usual else len(rows))
     candidates = [at for at in above if any(rows[at]) and not _is_data(types[at], usual)]
-    if usual and _known_words(rows[len(above)]) > 1 and "time" not in usual:
+    if usual and _known_words(rows[len(above)]) and "time" not in usual:
         candidates.append(len(above))  # a header of numeric tags, with no rows under it
     if not candidates:
         return Header([""] * len(usual), [], [], 0)
@@ -141,7 +141,7 @@ def _are_two_tiers(upper: Row, lower: Row) -> bool:
 
 
 def _join_tiers(upper: Row, lower: Row) -> list[str]:
-    spread = accumulate(_padded(upper, len(lower)), lambda last, cell: cell or last)
+    spread: Iterator[str] = accumulate(_padded(upper, len(lower)), lambda last, cell: cell or last)
     joined = []
     for own, over, under in zip_longest(upper, spread, lower, fillvalue=""):
         if not under or under == over:

@@ -37,6 +37,7 @@ CLOCK = re.compile(
 )
 BARE_CLOCK = re.compile(rf"(?<=[ t_-])(?P<hour>{_D})[.-]?(?P<minute>00)(?:[.-]?(?P<second>00){_FRACTION})?(?!0)")
 OFFSET = re.compile(r"\s*(?:utc|gmt)?\s*(?P<sign>[+-])(?P<zone_hour>0{1,2})(?::?(?P<zone_minute>00))?(?![0/.-])")
+INTERVAL_END = re.compile(r"\s*[-–~至]\s*([0/.-]{8,10} )?0{1,2}:00(:00)?\s*$")
 HALF_DAY = re.compile(r"(?<![a-z])(?P<half>[ap])\.? ?m\b\.?|(?P<chinese>上午|下午)")
 DATES = [
     re.compile(f"(?<!0){pattern}")
@@ -128,6 +129,11 @@ class _Scan:
             return False
         if half := self.take(HALF_DAY.search(self.rest)):
             self.spelling.half_day = half["half"] or ("a" if half["chinese"] == "上午" else "p")
+        # An interval is timed by its start. Only ISO 8601's T tells 08:00-09:00 from a time nine hours behind UTC.
+        is_iso = bool(clock["second"]) or self.rest[: clock.start()].endswith("t")
+        interval = INTERVAL_END.match(self.rest, clock.end())
+        if interval and not (is_iso and re.fullmatch(r" *-0{1,2}:00 *", interval[0])):
+            self.take(interval)
         if offset := self.take(OFFSET.match(self.rest, clock.end())):
             self.spelling.zone_sign = -1 if offset["sign"] == "-" else 1
         return True

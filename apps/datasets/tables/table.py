@@ -1,15 +1,17 @@
 """A table as every format yields it: a header, then batches of cells."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from apps.datasets.tables.words import clean
+from apps.datasets.tables.words import clean, role_of
 from minesafety.refusal import Refusal
 
 SAMPLE_ROWS = 2_000
@@ -79,6 +81,11 @@ class Table:
             if len(batch) or batch.overfull:
                 return batch.spread()
         return batch_of([], [], len(self.headings))
+
+    def titled(self, role: str) -> str:
+        """What the rows above the header give for a role, as in "Unit: %LEL"."""
+        parts = [part.strip() for row in self.titles for cell in row for part in re.split("[:：=]", cell, maxsplit=1)]
+        return next((after for before, after in pairwise(filter(None, parts)) if role_of(before) == role), "")
 
     def heading(self, column: int) -> str:
         return self.headings[column] or f"column {column + 1}"

@@ -58,7 +58,7 @@ def find_encoding(path: Path) -> str:
     if not matches:
         raise NotData(NOT_A_TABLE)
     # A lone “°F” is also a valid Chinese character, so of the library's candidates we take one that spells our terms.
-    return max(matches, key=lambda match: _count_terms(str(match))).encoding
+    return max(matches, key=lambda match: (match.encoding == "utf_8", _count_terms(str(match)))).encoding
 
 
 def _count_terms(text: str) -> int:

@@ -47,14 +47,18 @@ HEADINGS = {
         mittelwert mittel durchschnitt среднее сред promedio media medio moyenne moy""",
     "min": """min minimum minvalue valuemin minimumvalue lowest 最小值 最小 最低值 minimalna wartoscminimalna
         minimalwert мин минимум минимальное minimo minima""",
-    "quality": """quality qual q status state flag flags validity valid opcquality opcdaquality opcuaquality opcuastatus
+    "quality": """isgood isvalid
+        quality qual q status state flag flags validity valid opcquality opcdaquality opcuaquality opcuastatus
         opcuastatuscode statuscode qualitycode dataquality dataintegrity ignitionquality sparkplugquality avevaquality
         wonderwarequality cdssstatus sts 状态 数据状态 测点状态 运行状态 质量 jakosc stan qualitat zustand качество
         статус состояние calidad estado qualite etat qualidade stav durum""",
-    "warning": """warning warn warninglevel warninglimit warningthreshold prealarm 预警 预警值 预警门限 ostrzezenie
+    "warning": """highwarning warninghigh alarm1 预警上限 ostrzegawczy
+        warning warn warninglevel warninglimit warningthreshold prealarm 预警 预警值 预警门限 ostrzezenie
         progostrzegawczy warnung voralarm warnwert предупреждение aviso advertencia avertissement""",
-    "alarm": """alarm alarmlevel alarmlimit alarmthreshold limit threshold setpoint 报警 报警值 报警门限 报警上限
+    "alarm": """highalarm alarmhigh alarm2 alarmowy
+        alarm alarmlevel alarmlimit alarmthreshold limit threshold setpoint 报警 报警值 报警门限 报警上限
         progalarmowy prog grenzwert alarmwert авария тревога порог alarma alarme""",
+    "zone": "timezone zone tz 时区 strefaczasowa zeitzone часовойпояс zonahoraria",
     "falling": "falling direction",
     "hold_seconds": "holdseconds hold",
     "counter": "no nr n num number lp row rowid index idx seq record recordid unnamed0 序号 行号 номер пп",

@@ -31,6 +31,14 @@ SAME = {
     "gas for a heading": long("Sensor,Time,CH4 (%)", "{s},{t},{v}"),
     "AVEVA": long("DateTime,TagName,Value,vValue,Quality,QualityDetail,OPCQuality", "{t},{s},{v},{v},0,192,192"),
     "long statistics": long("tag,start,end,mean,max,min", "{s},{t},2026-03-14 08:05,0.2,{v},0.1"),
+    "readings called data": long("time,tag,data", "{t},{s},{v}"),
+    "database ids": long("id,time,tag,value", "{n}0,{t},{s},{v}"),
+    "an alarm flag": long("time,tag,CH4,alarm", "{t},{s},{v},0"),
+    "one station": wide("Station,time,T1,T2", "North,{t},{a},{b}"),
+    "date and time in a language that we lack": wide("Päivä,Kello,T1,T2", "14.3.2026,8:0{m},{a},{b}"),
+    "intervals": wide("Date,Time,T1,T2", "2026-03-14,08:0{m}-08:05,{a},{b}"),
+    "dated intervals": wide("时间,T1,T2", "{t}:00 ~ 2026-03-14 08:05:00,{a},{b}"),
+    "zone in the title": wide("Time zone: UTC+08:00\nFrom 1;2~3;\ntime,T1,T2", "2026-03-14 16:0{m},{a},{b}"),
     "pandas index": wide(",time,T1,T2", "{m},{t},{a},{b}"),
     "unnamed time": wide(",T1,T2", "{t},{a},{b}"),
     "time last": wide("T2,T1,when", "{b},{a},{t}"),
@@ -112,6 +120,14 @@ def test_a_lone_value_column_is_named_by_the_title_or_the_file(read):
 )
 def test_kinds_and_units_in_headings(read, heading, tag, kind, unit):
     assert read(f"time;{heading}\n{A};1\n").sensors == {tag: (kind, unit)}
+
+
+def test_a_unit_in_the_title_serves_columns_that_state_none(read):
+    assert read(f"Unit: %LEL\ntime,T1,CO (ppm)\n{A},32,4\n").sensors == {"T1": ("methane", "%LEL"), "CO": ("co", "ppm")}
+
+
+def test_a_sensor_may_be_named_like_a_quality_column(read):
+    assert read(f"time,T1,Q\n{A},0.4,21.5\n").rows == [("08:00:00", "Q", 21.5), ("08:00:00", "T1", 0.4)]
 
 
 def test_tags_find_their_sensors_despite_case_and_lost_zeros(read):
