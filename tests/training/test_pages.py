@@ -22,13 +22,14 @@ def test_an_engineer_tunes_cancels_compares_activates_and_undoes(engineer_page, 
     page.get_by_label("Width").fill("8 to 20")
     page.get_by_role("button", name="Train toy").click()
     expect(page.get_by_text("Waiting for a worker")).to_be_visible()
+    page.get_by_text("No trial has finished").wait_for()
 
     toy.during_fit = lambda params: cancel_run(Run.objects.first()) if len(toy.fits) == 40 else None
     run_jobs()
-    expect(page.get_by_text("The best model so far is kept")).to_be_visible()
+    page.get_by_text("The best model so far is kept").wait_for()
     expect(page.get_by_role("button", name="Resume")).to_be_visible()
     for label in ("Best so far", "Validation", "Learning rate"):
-        expect(page.locator(".chart").get_by_text(label, exact=True)).to_be_visible()
+        page.locator(".chart").get_by_text(label, exact=True).wait_for()
 
     page.get_by_role("link", name="Toy").click()
     for box in page.get_by_label("Compare version").all():

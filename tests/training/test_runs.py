@@ -50,6 +50,7 @@ def test_tuning_loads_once_repeats_nothing_and_keeps_only_the_best(train, toy, s
     full = [trial.loss for trial in run.trials.all() if trial.is_full]
     assert (run.tuner, len(toy.loads), len(set(map(str, toy.fits)))) == ("ssa", 1, 40)
     assert run.versions.get().validation_loss == min(full) < full[0]
+    assert toy.tested == sorted(set(toy.tested), reverse=True)  # only each new leader met the test data
     assert len(list(settings.MEDIA_ROOT.rglob("*.safetensors"))) == 1
     assert not Job.objects.filter(lane=Lane.TRAIN).exclude(pk=run.job_id).exists()
 

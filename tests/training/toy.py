@@ -25,7 +25,8 @@ class Toy:
 
     def __init__(self):
         self.fingerprint, self.refusal, self.epoch_seconds = "first", "", 0
-        self.loads, self.fits, self.announced = [], [], []
+        self.loads, self.fits, self.tested, self.announced = [], [], [], []
+        self.just_tried = None, None
         self.during_fit = lambda params: None
 
     def load_problem(self, run):
@@ -40,13 +41,18 @@ class Toy:
     def trial(self, model, params, effort, seed, monitor):
         self.fits.append((params, effort))
         loss = self.during_fit(params) or math.log10(params.get("rate", 1) / 0.02) ** 2 + 0.1 / effort
+        self.just_tried = (params, effort), loss
         for epoch in range(1, 4):
             time.sleep(self.epoch_seconds * effort)
             monitor(epoch / 3, loss + 1 / epoch, loss + 2 / epoch)
         return loss
 
     def fit(self, model, params, seed, monitor):
-        loss = self.trial(model, params, 1, seed, monitor)
+        tried, loss = self.just_tried
+        if tried != (params, 1):
+            loss = self.trial(model, params, 1, seed, monitor)
+        self.just_tried = None, None
+        self.tested.append(loss)
         return Fitted(
             state={"scale": np.float32(2), "missing": math.nan},
             arrays={"weights": np.arange(6.0).reshape(2, 3).T, "bias": np.array(3)},

@@ -57,4 +57,4 @@ class Problem(Protocol):
         """The validation loss after `effort` (above 0, at most 1) of a full fit. It never sees the test split."""
 
     def fit(self, model: str, params: Params, seed: int, monitor: Monitor) -> Fitted:
-        """A full fit. Its validation loss ranks it among other fits; its scores are on data that no choice has seen."""
+        """A full fit, with the validation loss of a full trial, scored on data that no trial has seen."""

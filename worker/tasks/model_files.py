@@ -29,8 +29,6 @@ def load_fitted(version: ModelVersion) -> Fitted:
 
 def keep_if_best(run: Run, params: Params, fitted: Fitted) -> None:
     """Store the fit if it leads its run on validation, and drop those that it overtakes unless they have been used."""
-    if run.versions.filter(validation_loss__lte=fitted.validation_loss).exists():
-        return
     version = _version_of(run, params, fitted)
     attach_file(version, pack(Archive(dict(RecordSerializer(version).data), fitted.state, fitted.arrays)))
     with transaction.atomic():

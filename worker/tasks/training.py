@@ -57,13 +57,14 @@ def help_with(job: Job, run_id: int) -> None:
 
 def _work(worker: TrialWorker, should_leave: Callable[[], bool]) -> bool:
     """Run trials, and say whether the search is over."""
-    while not worker.is_over:
-        if should_leave():
-            return False
+    while True:
         if trial := worker.claim():
             _invite_helper(worker.run, worker.job)
             worker.perform(trial)
-    return True
+        elif worker.is_over:
+            return True
+        if worker.run.tuner and should_leave():
+            return False
 
 
 def _load(run: Run) -> Problem:

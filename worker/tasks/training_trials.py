@@ -92,25 +92,30 @@ class TrialWorker:
         return self.tuner.next_trial(history, left)
 
     def _train(self, trial: Trial) -> float:
-        run, monitor = self.run, self._monitor(trial)
-        if not trial.is_full:
-            return _finite(self.problem.trial(run.model, trial.params, trial.effort, run.seed, monitor))
+        """A new leader is made into a model at once, so that Cancel has one to keep. No other sees the test data."""
+        run, is_first = self.run, trial.number == 1
+        if not is_first:
+            monitor = self._monitor(trial, self._deadline, trial.curve)
+            loss = _finite(self.problem.trial(run.model, trial.params, trial.effort, run.seed, monitor))
+            if not trial.is_full or run.versions.filter(validation_loss__lte=loss).exists():
+                return loss
+        monitor = self._monitor(trial, math.inf, trial.curve if is_first else [])
         fitted = self.problem.fit(run.model, trial.params, run.seed, monitor)
         loss = _finite(fitted.validation_loss)
         keep_if_best(run, trial.params, fitted)
         return loss
 
-    def _monitor(self, trial: Trial) -> Monitor:
+    def _monitor(self, trial: Trial, deadline: float, curve: list[list[float | None]]) -> Monitor:
         saved_at = -math.inf
 
         def monitor(fraction: float, training_loss: float, validation_loss: float) -> None:
             nonlocal saved_at
             if math.isfinite(training_loss) or math.isfinite(validation_loss):
-                trial.curve.append(strict_json([fraction, training_loss, validation_loss]))
-            if len(trial.curve) > MOST_CURVE_POINTS:
-                del trial.curve[1::2]
+                curve.append(strict_json([fraction, training_loss, validation_loss]))
+            if len(curve) > MOST_CURVE_POINTS:
+                del curve[1::2]
             now = time.monotonic()
-            if now > self._deadline and trial.number > 1:  # the defaults always finish, so that there is a model
+            if now > deadline:
                 raise OutOfTime
             if now - saved_at >= SAVE_EVERY_SECONDS:
                 saved_at = now
