@@ -1,0 +1,88 @@
+import pytest
+from playwright.sync_api import expect
+
+from apps.anomalies.causes import add_class
+from apps.anomalies.labels import give_label
+from apps.anomalies.sets import episodes_of
+from apps.sites.models import Role
+from tests.history import MINUTE, START
+
+
+@pytest.fixture
+def bench(engineer_page, live_server, episodes):
+    def opened(episode):
+        engineer_page.goto(live_server.url + episode.get_absolute_url())
+        shows(engineer_page, episode)
+        return engineer_page
+
+    return opened
+
+
+def shows(page, episode):
+    expect(page.locator("#bench")).to_have_attribute("data-episode", str(episode.pk), timeout=30_000)
+
+
+def says(page, words):
+    expect(page.locator("#saved")).to_have_text(words, timeout=30_000)
+
+
+def drag(page, panel, start, end):
+    box = page.locator(f'#chart .nsewdrag[data-subplot="{panel}"]').bounding_box()
+    page.mouse.move(box["x"] + start * box["width"], box["y"] + box["height"] / 2)
+    page.mouse.down()
+    page.mouse.move(box["x"] + end * box["width"], box["y"] + box["height"] / 2, steps=4)
+    page.mouse.up()
+
+
+def test_keys_clusters_undo_and_a_conflict(site, episodes, bench):
+    first, *_, gas = episodes_of(site)
+    page = bench(first)
+    page.keyboard.press("a")
+    page.keyboard.press("6")
+    says(page, "Saved: Calibration for 3 episodes.")
+    shows(page, gas)
+    expect(page.locator("#head")).to_contain_text("T2 rose too")
+    assert [each.label for each in episodes_of(site)] == ["irregular_calibration"] * 3 + [""]
+
+    page.keyboard.press("u")
+    says(page, "Undone.")
+    shows(page, first)
+    assert not episodes_of(site).labelled()
+
+    give_label(episodes, {first.pk: episodes_of(site).first().stamp}, "sensor_impact", "ann")
+    page.keyboard.press("Enter")
+    expect(page.locator("#trouble")).to_contain_text("ann has labelled it “Sensor impact”")
+    expect(page.locator("#head")).to_contain_text("Labelled Sensor impact by ann")
+    assert episodes_of(site).first().label == "sensor_impact"
+
+
+def test_dragging_adjusts_an_episode_or_adds_one_on_a_neighbour(site, bench):
+    gas = episodes_of(site).last()
+    page = bench(gas)
+    drag(page, "xy", 0.3, 0.9)
+    says(page, "Episode adjusted.")
+    assert episodes_of(site).last().end_time > gas.end_time + 10 * MINUTE
+    drag(page, "xy2", 0.4, 0.6)
+    says(page, "Episode added.")
+    added = episodes_of(site).get(sensor__tag="T2")
+    assert added.start_time > START + 790 * MINUTE
+    shows(page, added)
+
+
+def test_every_page_opens_and_users_words_stay_text(site, episodes, member):
+    add_class(episodes, "<img src=x>", "<b>line</b>")
+    give_label(episodes, {episodes_of(site).first().pk: 0}, "<img src=x>", "<img src=y>")
+    viewer, root = member(Role.VIEWER), f"/sites/{site.slug}/labelling/"
+    assert viewer.get(root).url == f"{root}{episodes.pk}/"
+    card = f"cards/{episodes_of(site).first().pk}/"
+    for path in ("", "groups/", "episodes/", "results/", "thresholds/", "files/", "queue/", "browse/?sensor=T1", card):
+        answer = viewer.get(f"{root}{episodes.pk}/{path}")
+        assert answer.status_code == 200, path
+        assert b"<img src=" not in answer.content or path == card
+    shown = viewer.get(f"{root}{episodes.pk}/{card}").json()
+    assert "&lt;img src=x&gt;" in shown["head"]
+    assert "<img" not in shown["head"] + shown["foot"]
+
+
+def test_an_empty_site_says_what_to_do(site, engineer):
+    assert b"import readings" in engineer.get(f"/sites/{site.slug}/labelling/", follow=True).content

@@ -1,0 +1,86 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from worker.ml.curves.curve import Curve
+from worker.ml.curves.episodes import Span, exceedances
+from worker.ml.curves.neighbours import airflow_change, closest, witness
+from worker.ml.curves.stuck import cell_means, stuck_spans
+
+
+def minutes(values):
+    return Curve(60.0 * np.arange(len(values)), np.array(values, float))
+
+
+def level(at=0, shape=()):
+    values = np.full(300, 0.2)
+    values[at : at + len(shape)] += shape
+    return minutes(values)
+
+
+def cutting(hours=48, seed=0):
+    waves = 0.35 + 0.2 * np.sin(np.arange(hours * 60) / 8)
+    return waves + np.random.default_rng(seed).normal(0, 0.005, len(waves))
+
+
+BLOCK, PULSE = [1.8, 1.8], 1.8 * np.exp(-np.arange(20) / 3)
+SPAN = Span(150 * 60, 151 * 60)
+
+
+@given(st.lists(st.floats(0, 2), max_size=200), st.integers(0, 200))
+def test_every_reading_over_the_threshold_lies_in_exactly_one_episode(values, at):
+    curve, taken = minutes(values), Span(60 * at, 60 * at + 180)
+    spans = [*exceedances(curve, 1.0, [taken]), taken]
+    for time in curve.times[curve.values >= 1]:
+        assert sum(span.start <= time <= span.end for span in spans) == 1
+
+
+def test_pulses_and_hovering_make_one_episode():
+    assert len(exceedances(minutes([1.2] + [0.1] * 5 + [1.2] + [0.9] * 30 + [1.0] + [0.1] * 30 + [1.5]), 1.0)) == 2
+
+
+@pytest.mark.parametrize(
+    ("own", "other", "confirms"),
+    [
+        (PULSE, level(156, 0.3 * PULSE), True),
+        (PULSE, level(160, BLOCK), True),  # ours has a tail, so it is no calibration round
+        (BLOCK, level(151, BLOCK), True),  # nobody tests two sensors at once
+        (BLOCK, level(157, 0.2 * np.array(BLOCK)), True),  # diluted, as gas would be
+        (BLOCK, level(157, BLOCK), False),  # a technician walking on to the next sensor
+        (BLOCK, level(), False),
+        (BLOCK, level(140, [-0.2]), False),  # zero air
+    ],
+)
+def test_what_a_neighbour_confirms(own, other, confirms):
+    assert witness(level(150, own), SPAN, other).confirms == confirms
+
+
+def test_a_silent_neighbour_is_no_witness():
+    assert witness(level(150, BLOCK), SPAN, minutes([0.2] * 10)) is None
+
+
+@pytest.mark.parametrize(("speeds", "change"), [([-1] * 30, "reversed"), ([0.1] * 30, "fell"), ([0] + [2] * 29, "")])
+def test_airflow(speeds, change):
+    assert airflow_change(minutes([2] * 135 + speeds), SPAN) == change
+
+
+def test_neighbours_are_those_that_move_alike():
+    noise = [minutes(np.random.default_rng(seed).random(2880)) for seed in range(10)]
+    assert closest([minutes(cutting()), *noise, minutes(cutting(seed=1))])[0][0] == 11
+
+
+@pytest.mark.parametrize(("hours", "noise"), [(1.5, 0), (4, 0.004)], ids=["frozen", "covered"])
+def test_a_sensor_that_stays_flat_while_its_neighbours_move(hours, noise):
+    own, count = cutting(), int(hours * 60)
+    own[1800 : 1800 + count] = np.random.default_rng(1).normal(0.05, noise, count)
+    (span,) = stuck_spans(cell_means(minutes(own)), [cell_means(minutes(cutting(seed=seed))) for seed in (1, 2)])
+    assert (span.start / 60, span.end / 60) == pytest.approx((1800, 1800 + count), abs=10)
+
+
+def test_a_quiet_shift_and_an_intake_are_not_stuck():
+    idle = cutting()
+    idle[1000:1600] = 0.1
+    working = [cell_means(minutes(idle))] * 2
+    for own in (idle, np.zeros(2880), np.round(0.1 * idle, 2)):
+        assert stuck_spans(cell_means(minutes(own)), working) == []

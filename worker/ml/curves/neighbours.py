@@ -1,0 +1,94 @@
+"""Whether other sensors saw the same gas. The worst error is to blame a sensor for a real rise."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from worker.ml.curves.curve import Curve, runs
+from worker.ml.curves.episodes import Span
+from worker.ml.curves.resample import standardised
+
+TRAVEL_SECONDS = 20 * 60  # 1,200 m at 1 m/s
+HISTORY_SECONDS = 2 * 3600
+LEAST_RISE, ENOUGH_RISE = 0.1, 0.3  # % CH4 on a quiet neighbour, and on any neighbour
+UNMISTAKABLE_RISE = 0.4  # on a sensor anywhere in the mine
+NEIGHBOURS = 7
+TEST_GAS_RISE = 0.7
+TEST_GAS_SECONDS = 10 * 60
+
+
+@dataclass(frozen=True)
+class Witness:
+    """What one neighbour says about an episode."""
+
+    confirms: bool
+    rise: float = 0.0
+    tested_too: bool = False  # it shows a separate block of test gas, as on a calibration round
+
+
+def closest(curves: list[Curve]) -> list[list[int]]:
+    """For each sensor, the others that move most like it from one half hour to the next, the likest first."""
+    times = np.unique(np.concatenate([curve.times // 1800 for curve in curves])) * 1800
+    moves = np.zeros((len(curves), max(len(times) - 1, 1)))
+    for row, curve in enumerate(curves):
+        if len(curve) and len(times) > 1:
+            moves[row] = standardised(np.diff(np.interp(times, curve.times, curve.values)))
+    likeness = moves @ moves.T
+    np.fill_diagonal(likeness, -np.inf)
+    return np.argsort(-likeness, axis=1, kind="stable")[:, : min(NEIGHBOURS, len(curves) - 1)].tolist()
+
+
+def witness(own: Curve, span: Span, other: Curve) -> Witness | None:
+    """None if the neighbour has no readings around the episode."""
+    around = other.between(span.start - TRAVEL_SECONDS, span.end + TRAVEL_SECONDS)
+    if not len(around):
+        return None
+    earlier = other.between(span.start - HISTORY_SECONDS, span.start - TRAVEL_SECONDS).values
+    ordinary = float(np.ptp(np.quantile(earlier, [0.1, 0.9]))) if len(earlier) else 0.0
+    own_around = own.between(span.start - TRAVEL_SECONDS, span.end + TRAVEL_SECONDS)
+    needed = max(LEAST_RISE, min(ENOUGH_RISE, 2 * ordinary, _rise(own_around) / 4))
+    wider = other.between(around.times[0] - TEST_GAS_SECONDS, around.times[-1] + TEST_GAS_SECONDS)
+    ours, theirs = _test_gas(own_around, span), _test_gas(wider)
+    # A technician walks from one sensor to the next in minutes, which looks like travelling gas. But gas leaves a
+    # tail and spreads, so two tailless blocks that never overlap are two tests, and only the rest counts.
+    tested_too = bool(ours and theirs and (theirs.start > ours.end or theirs.end < ours.start))
+    if theirs and tested_too:
+        rest = np.abs(around.times - np.clip(around.times, theirs.start, theirs.end)) > 1.25 * around.interval
+        around = Curve(around.times[rest], around.values[rest])
+    rise = _rise(around)
+    return Witness(rise >= needed, rise, tested_too)
+
+
+def _rise(curve: Curve) -> float:
+    """The largest climb, ignoring a dip below the usual level such as zero air makes."""
+    if not len(curve):
+        return 0.0
+    floor = min(np.quantile(curve.values, 0.25), np.median(curve.values[: max(len(curve) // 8, 1)]))
+    lifted = np.maximum(curve.values, floor)
+    return float((lifted - np.minimum.accumulate(lifted)).max())
+
+
+def _test_gas(curve: Curve, containing: Span | None = None) -> Span | None:
+    """The highest excursion, if it is strong, brief and gone at once with no tail."""
+    base = np.median(curve.values)
+    height = curve.values.max() - base
+    if height < TEST_GAS_RISE:
+        return None
+    share = (curve.values - base) / height
+    first, last = runs(share > 0.04)
+    main = np.searchsorted(last, share.argmax())
+    block = Span(float(curve.times[first[main]]), float(curve.times[last[main]]))
+    last_high = curve.times[np.flatnonzero(share[: last[main] + 1] >= 0.5)[-1]]
+    ended = last[main] < len(curve) - 1 and block.end - last_high <= max(1.25 * curve.interval, 60)
+    whole = containing is None or (block.start <= containing.start and containing.end <= block.end)
+    return block if ended and whole and block.end - block.start <= TEST_GAS_SECONDS else None
+
+
+def airflow_change(air: Curve, span: Span) -> str:
+    """Whether the air "reversed" or "fell" around the episode, which explains real gas. Empty if it did neither."""
+    during = air.between(span.start - TRAVEL_SECONDS, span.end)
+    known = air.between(span.start - 3 * HISTORY_SECONDS, span.start - TRAVEL_SECONDS)
+    if not len(during) or not len(known) or abs(usual := np.median(known.values)) < 0.15:
+        return ""
+    share = np.quantile(during.values / usual, 0.25)  # sustained, unlike an anemometer's own dropout
+    return "reversed" if share < -0.1 else "fell" if share < 0.5 else ""

@@ -1,0 +1,54 @@
+"""From a model's chances to the cause that is suggested. Every path to a suggestion passes through here."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+
+from worker.ml.curves.curve import UNKNOWN
+
+# For the sensor's causes together. Blaming it for real gas is by far the worse mistake, so its shape must be clear,
+# unless a neighbour's separate block of test gas shows that a technician was on a round.
+SURE_TO_BLAME, SURE_ON_A_ROUND = 0.85, 0.5
+SOME_SUPPORT = 0.02
+
+
+@dataclass(frozen=True)
+class Verdict:
+    label: str
+    chance: float
+    chances: dict[str, float]
+    reason: str = ""  # why it is not simply the model's first choice
+
+
+def plain_verdict(classes: list[str], chances: np.ndarray, strangeness: float) -> Verdict:
+    """For a curve alone. The chance of `unknown` grows from a half as the curve lies further from all that is known."""
+    named = dict(zip(classes, chances.tolist(), strict=True))
+    if strangeness > 1:
+        return Verdict(UNKNOWN, float(1 - 0.5 / strangeness**2), named, "It is like nothing that has been labelled.")
+    return _likeliest(named)
+
+
+def guarded(
+    verdict: Verdict, sensor_causes: Collection[str], gas_confirmed: bool, settled: bool, on_a_round: bool = False
+) -> Verdict:
+    """For an episode in a mine. `settled` means that it is over and the gas has had time to reach the neighbours."""
+    others = {name: chance for name, chance in verdict.chances.items() if name not in sensor_causes}
+    support = sum(others.values())
+    if gas_confirmed:
+        if support < SOME_SUPPORT:
+            return Verdict(UNKNOWN, 1 - support, others, "It is real gas, in a shape that fits no known cause.")
+        shared = {name: chance / support for name, chance in others.items()}
+        return Verdict(UNKNOWN, verdict.chance, shared, verdict.reason) if verdict.reason else _likeliest(shared)
+    if verdict.label not in sensor_causes:
+        return verdict
+    if not settled:
+        return Verdict(UNKNOWN, 1 - support, others, "It is too early to rule out real gas.")
+    if 1 - support < (SURE_ON_A_ROUND if on_a_round else SURE_TO_BLAME):
+        return Verdict(UNKNOWN, 1 - support, verdict.chances, "It may be the sensor, but real gas is too likely.")
+    return verdict
+
+
+def _likeliest(chances: dict[str, float]) -> Verdict:
+    label = max(chances, key=chances.__getitem__)
+    return Verdict(label, chances[label], chances)

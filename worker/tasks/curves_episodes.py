@@ -1,0 +1,127 @@
+"""Level one over one period of a site's readings: find its episodes, and bring the stored ones into line."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from django.db.models import Max, Min
+
+from apps.anomalies.annotations import annotate_alarms
+from apps.anomalies.models import Episode, Origin
+from apps.anomalies.points import packed
+from apps.anomalies.sets import mark_changed, own_set
+from apps.anomalies.thresholds import DAY, threshold_of
+from apps.anomalies.traces import in_standard_unit, measured_points, peak_of, read_with_held, shown_points
+from apps.datasets.models import Dataset
+from apps.sensors.models import Sensor
+from apps.sites.models import Site
+from worker.ml.curves import neighbours
+from worker.ml.curves.curve import Curve
+from worker.ml.curves.episodes import MOST_MARGIN, Span, cut, exceedances
+from worker.ml.curves.stuck import cell_means, stuck_spans
+
+REACH = 1000 * MOST_MARGIN  # a reading can change the shape of an episode this far away
+
+
+class Search:
+    def __init__(self, site: Site, sensors: list[Sensor], start: int, end: int) -> None:
+        self.site, self.sensors = site, sensors
+        self.start, self.end = start - REACH, end + REACH
+        self.stored = Episode.objects.filter(sensor__site=site).during(self.start, self.end).defer("blob")
+        # Whole episodes are read, but one that has run for days is closed and another takes over from it.
+        span = self.stored.aggregate(first=Min("start_time", default=start), last=Max("end_time", default=end))
+        self.first = max(min(span["first"], self.start), self.start - DAY)
+        self.last = min(max(span["last"], self.end), self.end + DAY)
+        self.airs = list(site.sensors.filter(kind="air_speed"))
+        # With the day before, which shows how the sensors usually move together.
+        self.readings = {
+            each: read_with_held(each, self.first - DAY, self.last + REACH) for each in sensors + self.airs
+        }
+        self.measured = {each: Curve(*measured_points(each, readings)) for each, readings in self.readings.items()}
+        self.means = [cell_means(self.measured[sensor]) for sensor in sensors]
+        self.changed = False
+
+    @cached_property
+    def dataset(self) -> Dataset:
+        return own_set(self.site)
+
+    def run(self) -> None:
+        stored = list(self.stored)
+        for row, near in enumerate(neighbours.closest(self.means)):
+            sensor = self.sensors[row]
+            self._search(row, near, [episode for episode in stored if episode.sensor_id == sensor.pk])
+            annotate_alarms(sensor.pk, self.start, self.end)
+        if self.changed:
+            mark_changed(self.dataset)
+
+    def _search(self, row: int, near: list[int], stored: list[Episode]) -> None:
+        sensor = self.sensors[row]
+        curve = Curve(*shown_points(sensor, self.readings[sensor]))
+        threshold = in_standard_unit(sensor, threshold_of(sensor))
+        within = [each for each in stored if self.first <= each.start_time and each.end_time <= self.last]
+        loose = [each for each in within if not each.label and each.origin != Origin.DRAWN]
+        fixed = [_span(each) for each in stored if each not in loose]
+        found = [(span, Origin.THRESHOLD) for span in exceedances(curve, threshold, fixed)]
+        calm = stuck_spans(self.means[row], [self.means[other] for other in near])
+        taken = fixed + [span for span, _ in found]
+        found += [(span, Origin.STUCK) for span in calm if not any(map(span.overlaps, taken))]
+        for episode in (each for each in within if each not in loose):
+            self._update(episode, self._fields(sensor, curve, _span(episode), near, snap=False))
+        for span, origin in found:
+            earlier = next((each for each in loose if each.origin == origin and span.overlaps(_span(each))), None)
+            if earlier:
+                loose.remove(earlier)
+                self._update(earlier, self._fields(sensor, curve, span, near), label="")
+            elif span.overlaps(Span(self.start / 1000, self.end / 1000)):
+                fields = self._fields(sensor, curve, span, near)
+                Episode.objects.create(dataset=self.dataset, sensor=sensor, origin=origin, **fields)
+                self.changed = True
+        for episode in loose:
+            Episode.objects.filter(pk=episode.pk, stamp=episode.stamp).delete()  # unless labelled this very moment
+            self.changed = True
+
+    def _update(self, episode: Episode, fields: dict[str, Any], **unless_changed: Any) -> None:
+        if any(getattr(episode, name) != value for name, value in fields.items() if name != "blob"):
+            Episode.objects.filter(pk=episode.pk, origin=episode.origin, **unless_changed).filter(
+                start_time=episode.start_time, end_time=episode.end_time
+            ).update(**fields)
+            self.changed = True
+
+    def _fields(self, sensor: Sensor, curve: Curve, span: Span, near: list[int], snap: bool = True) -> dict[str, Any]:
+        inside = curve.between(span.start, span.end)
+        if not len(inside):
+            return {"is_withdrawn": True}
+        span = Span(inside.times[0], inside.times[-1]) if snap else span
+        start, end, shape = round(1000 * span.start), round(1000 * span.end), cut(curve, span)
+        return {
+            "start_time": start,
+            "end_time": end,
+            "is_withdrawn": False,
+            "peak": peak_of(self.readings[sensor], start, end),
+            "evidence": self._evidence(sensor, curve, span, [self.sensors[other] for other in near]),
+            **packed(shape.times, shape.values),
+        }
+
+    def _evidence(self, sensor: Sensor, curve: Curve, span: Span, near: list[Sensor]) -> dict[str, Any]:
+        heard = {}
+        for other in self.sensors:
+            said = None if other == sensor else neighbours.witness(curve, span, self.measured[other])
+            if said and (other in near or said.rise >= neighbours.UNMISTAKABLE_RISE):
+                heard[other] = said
+        heard = dict(sorted(heard.items(), key=lambda pair: (not pair[1].confirms, -pair[1].rise)))
+        airflow = {
+            air.tag: change for air in self.airs if (change := neighbours.airflow_change(self.measured[air], span))
+        }
+        after = curve.between(np.nextafter(span.end, np.inf), span.end + neighbours.TRAVEL_SECONDS)
+        return {
+            "neighbours": [other.pk for other in dict.fromkeys([*heard, *near])],
+            "confirmed_by": [other.tag for other, said in heard.items() if said.confirms],
+            "tested_too": [other.tag for other, said in heard.items() if said.tested_too],
+            "quiet": [other.tag for other, said in heard.items() if not said.confirms and not said.tested_too],
+            "airflow": airflow,
+            "settled": bool(len(after) and curve.times[-1] >= span.end + neighbours.TRAVEL_SECONDS),
+        }
+
+
+def _span(episode: Episode) -> Span:
+    return Span(episode.start_time / 1000, episode.end_time / 1000)

@@ -1,0 +1,63 @@
+"""The live lane's two recurring jobs. Both cost a few queries when there is nothing to do."""
+
+import logging
+import math
+import time
+from collections.abc import Callable
+
+from django.conf import settings
+from filelock import FileLock, Timeout
+
+from apps.anomalies.models import Freshness
+from apps.anomalies.searches import mark_searched, next_period, note_changes
+from apps.anomalies.sets import OWN_EPISODES, sets_of
+from apps.anomalies.thresholds import learn_normal_maximum, watched_sensors
+from apps.jobs.models import Job
+from apps.sites.models import Site
+from worker.tasks.curves_episodes import Search
+from worker.tasks.curves_suggestions import refresh
+
+logger = logging.getLogger(__name__)
+TURN_SECONDS = 5  # then forecasts get the lane, and a long history is taken up again at the next turn
+
+
+def find_episodes(job: Job) -> None:
+    for site in Site.objects.filter(sensors__kind="methane").distinct():
+        _in_turn(site, catch_up, site, TURN_SECONDS)
+
+
+def refresh_suggestions(job: Job) -> None:
+    for freshness in Freshness.objects.select_related("dataset__site"):
+        _in_turn(freshness.dataset.site, refresh, freshness.dataset, time.monotonic() + TURN_SECONDS)
+
+
+def catch_up(site: Site, seconds: float = math.inf) -> None:
+    """Cut episodes from all that is new at the site, and suggest their causes."""
+    deadline = time.monotonic() + seconds
+    with _lock(site):
+        sensors = list(watched_sensors(site))
+        revised = note_changes(site, sensors)
+        for sensor in sensors:
+            learn_normal_maximum(sensor, afresh=revised)
+        while sensors and (period := next_period(site, sensors)):
+            Search(site, sensors, *period).run()
+            mark_searched(site, *period)
+            if time.monotonic() > deadline:
+                break
+        if dataset := sets_of(site).filter(name=OWN_EPISODES).first():
+            refresh(dataset, time.monotonic() + seconds)
+
+
+def _lock(site: Site) -> FileLock:
+    return FileLock(settings.HOME / "locks" / f"curves-{site.pk}.lock", is_singleton=True)
+
+
+def _in_turn(site: Site, work: Callable[..., None], *arguments: object) -> None:
+    """A site that a command is busy with is passed over, and one that fails does not stop the others."""
+    try:
+        with _lock(site).acquire(blocking=False):
+            work(*arguments)
+    except Timeout:
+        pass
+    except Exception:
+        logger.exception("The episodes of %s could not be brought up to date", site.slug)
