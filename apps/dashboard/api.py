@@ -16,6 +16,21 @@ from apps.sites.rest import SiteAPI
 STATES = "alarm, warning, attention (not to be relied on), forecast, past (uploaded, so not about now) or normal"
 
 
+class ExpectationSerializer(serializers.Serializer):
+    origin = MineTime()
+    value = serializers.FloatField(source="at_horizon.forecast", help_text="20 minutes after the origin.")
+    low = serializers.FloatField(source="at_horizon.low")
+    high = serializers.FloatField(source="at_horizon.high")
+    chances = serializers.DictField(child=serializers.FloatField(), help_text="Of reaching each limit by then.")
+
+
+class PredictionSerializer(serializers.Serializer):
+    sensor = serializers.CharField(source="sensor.tag")
+    level = serializers.CharField()
+    chance = serializers.FloatField()
+    raised = MineTime(source="raised_time")
+
+
 class ConditionSerializer(serializers.Serializer):
     sensor = serializers.CharField(source="sensor.tag")
     state = serializers.CharField(source="state.word", help_text=STATES)
@@ -26,6 +41,7 @@ class ConditionSerializer(serializers.Serializer):
     is_current = serializers.BooleanField(help_text="Whether the value speaks of the air now.")
     warning = serializers.FloatField(source="sensor.warning", allow_null=True)
     alarm = serializers.FloatField(source="sensor.alarm", allow_null=True)
+    forecast = ExpectationSerializer(allow_null=True)
 
 
 class ChoreSerializer(serializers.Serializer):
@@ -45,6 +61,7 @@ class StatusSerializer(serializers.Serializer):
     open_count = serializers.IntegerField()
     unacknowledged_count = serializers.IntegerField()
     alarms = AlarmSerializer(many=True, help_text="The most pressing of the open and unacknowledged.")
+    predicted_alerts = PredictionSerializer(many=True, help_text="From a model, and not measured.")
     chores = ChoreSerializer(many=True)
     sensors = ConditionSerializer(source="conditions", many=True, help_text="Worst first.")
 

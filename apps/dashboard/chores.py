@@ -8,7 +8,9 @@ from django.db.models import Exists, OuterRef
 from django.urls import reverse
 from django.utils import timezone
 
+from apps.anomalies.sets import waiting_count
 from apps.datasets.summary import counted
+from apps.forecasts.current import SiteForecasts
 from apps.jobs.models import UNFINISHED, Job, State
 from apps.sensors.models import Sensor
 from apps.sites.models import Site
@@ -25,12 +27,13 @@ class Chore:
     is_fault: bool = False
 
 
-def chores(site: Site, sensors: Sequence[Sensor]) -> list[Chore]:
+def chores(site: Site, sensors: Sequence[Sensor], forecasts: SiteForecasts) -> list[Chore]:
     unsettled = sum(bool(sensor.needs) for sensor in sensors)
     uploads = site.uploads.filter(imported_at=None).exclude(job__state__in=UNFINISHED).count()
     waiting = [
         ("Settle", unsettled, "sensor", "with a kind or limits to confirm", "sensors"),
         ("Confirm", uploads, "upload", "not yet imported", "imports"),
+        ("Label", waiting_count(site), "episode", "waiting for a label", "anomalies"),
     ]
     return [
         *_failures(site),
@@ -39,6 +42,7 @@ def chores(site: Site, sensors: Sequence[Sensor]) -> list[Chore]:
             for label, count, noun, what, page in waiting
             if count
         ),
+        *_about_forecasts(site, sensors, forecasts),
         *(_under_way(job) for job in site.jobs.filter(state__in=UNFINISHED)[:MOST_JOBS]),
     ]
 
@@ -54,6 +58,17 @@ def _failures(site: Site) -> list[Chore]:
         text = "A routine job on the server. Forecasts and episodes may be behind."
         failures.append(Chore("Failed", text, reverse("jobs", args=[site.slug]), True))
     return failures
+
+
+def _about_forecasts(site: Site, sensors: Sequence[Sensor], forecasts: SiteForecasts) -> list[Chore]:
+    url = reverse("forecasts", args=[site.slug])
+    if forecasts.version is None:
+        has_methane = any(sensor.kind == "methane" and sensor.last_time for sensor in sensors)
+        is_due = has_methane and not site.runs.filter(task="forecast", job__state__in=UNFINISHED).exists()
+        return [Chore("Train", "No methane forecast yet", url)] if is_due else []
+    if not forecasts.version.beats_baseline:
+        return [Chore("Retrain", "The forecast did no better than assuming no change, so it raises no alerts", url)]
+    return [Chore("Retrain", forecasts.drift, url, True)] if forecasts.drift else []
 
 
 def _under_way(job: Job) -> Chore:

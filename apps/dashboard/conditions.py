@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 from apps.alarms.models import Basis
+from apps.forecasts.current import SensorForecast
 from apps.sensors import store
 from apps.sensors.models import Sensor
 from apps.sensors.readings import Quality
@@ -39,10 +40,17 @@ class Condition:
     state: State
     reasons: list[str]
     is_current: bool  # whether its latest value speaks of the air now
+    forecast: SensorForecast | None = None
 
     @property
     def rank(self) -> tuple[int, bool, bool]:
         return self.state, self.sensor.kind != "methane", not self.sensor.limits.levels
+
+    def add_forecast(self, forecast: SensorForecast, is_alerted: bool) -> None:
+        """A model can only make a sensor stand out more."""
+        self.forecast = None if forecast.reason else forecast
+        if is_alerted and self.state > State.FORECAST:
+            self.state, self.reasons = State.FORECAST, ["Predicted"]
 
 
 def condition(sensor: Sensor, open_alarms: set[tuple[str, str]], now: int, is_live: bool) -> Condition:

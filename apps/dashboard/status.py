@@ -11,6 +11,8 @@ from django.utils import timezone
 from apps.alarms.models import Alarm, Alarms, Basis
 from apps.dashboard.chores import Chore, chores
 from apps.dashboard.conditions import Condition, State, condition
+from apps.forecasts.current import site_forecasts
+from apps.forecasts.models import PredictedAlert
 from apps.sensors.models import Chunk
 from apps.sensors.readings import to_ms
 from apps.sites.models import Site
@@ -35,8 +37,13 @@ class Status:
         standing = defaultdict(set)
         for sensor_id, *kind in self._open.order_by().values_list("sensor", "level", "basis"):
             standing[sensor_id].add(tuple(kind))
-        found = (condition(sensor, standing[sensor.pk], self.now, self.is_live) for sensor in sensors)
-        self.conditions: list[Condition] = sorted(found, key=lambda one: one.rank)
+        found = {sensor.pk: condition(sensor, standing[sensor.pk], self.now, self.is_live) for sensor in sensors}
+        self.forecasts = site_forecasts(site)
+        alerted = {alert.sensor_id for alert in self.forecasts.alerts}
+        for forecast in self.forecasts.sensors:
+            if one := found.get(forecast.sensor.pk):
+                one.add_forecast(forecast, one.sensor.pk in alerted)
+        self.conditions: list[Condition] = sorted(found.values(), key=lambda one: one.rank)
 
     @property
     def _register(self) -> Alarms:
@@ -69,9 +76,13 @@ class Status:
         ordered = pressing.order_by(*firsts, "level", "-start_time")
         return list(ordered.select_related("sensor", "acknowledged_by")[:MOST_ALARMS])
 
+    @property
+    def predicted_alerts(self) -> list[PredictedAlert]:
+        return sorted(self.forecasts.alerts, key=lambda alert: (alert.level, -alert.chance))[:MOST_ALARMS]
+
     @cached_property
     def chores(self) -> list[Chore]:
-        return chores(self.site, [one.sensor for one in self.conditions])
+        return chores(self.site, [one.sensor for one in self.conditions], self.forecasts)
 
     @cached_property
     def verdict(self) -> Verdict:

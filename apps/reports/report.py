@@ -43,7 +43,8 @@ class Report:
     @property
     def alarms(self) -> Alarms:
         """Those in force at any time in the period, oldest first."""
-        alarms = Alarm.objects.current().filter(site=self.site).during(self.start, self.end).reverse()
+        alarms = Alarm.objects.current().filter(site=self.site).during(self.start, self.end)
+        alarms = alarms.order_by("start_time", "-level", "pk")
         return alarms.filter(sensor__in=self.sensors) if self.is_partial else alarms
 
     @cached_property

@@ -13,6 +13,8 @@ from apps.datasets.layouts.mapping import Mapping
 from apps.jobs.queue import enqueue
 from apps.sensors.readings import Quality, Readings, to_ms
 from apps.sensors.register import new_sensor
+from apps.training.runs import start_run
+from apps.training.versions import active_version
 from minesafety.refusal import Refusal
 from tests.history import MINUTE, add_sensor, each_minute, upload
 
@@ -139,3 +141,21 @@ def test_the_page_refreshes_itself_and_says_when_it_cannot(site, t1, engineer_pa
     expect(engineer_page.locator("h1")).to_have_text("T1 in alarm", timeout=20_000)
     engineer_page.context.set_offline(True)
     expect(engineer_page.locator("#offline")).to_be_visible(timeout=20_000)
+
+
+def test_a_predicted_alert_is_a_lower_class_and_hides_nothing(site, t1, engineer, status, run_jobs):
+    feed(site, "T1", 0.3 + 0.1 * np.sin(np.arange(4000) / 9), minutes_ago=1)
+    start_run(site, "forecast", None, model="linear")
+    run_jobs()
+    [sensor] = status()["sensors"]
+    assert sensor["state"] == "normal" and sensor["forecast"]["low"] <= sensor["forecast"]["high"]
+
+    now = to_ms(timezone.now())
+    alert = {"level": "alarm", "limit": 1, "chance": 0.7, "raised_time": now, "renewed_time": now}
+    site.predicted_alerts.create(sensor=t1, version=active_version(site, "forecast"), **alert)
+    found = status()
+    assert (found["state"], found["alarms"], found["predicted_alerts"][0]["chance"]) == ("forecast", [], 0.7)
+    assert "Predicted, not measured" in engineer.get(HOME).text
+
+    feed(site, "T1", [0.9])
+    assert status()["state"] == "warning"

@@ -37,7 +37,7 @@ def download(client, ending, query=""):
 
 
 def spreadsheet(client):
-    return CalamineWorkbook.from_filelike(io.BytesIO(download(client, "xlsx")), load_merged_cells=False)
+    return CalamineWorkbook.from_filelike(io.BytesIO(download(client, "xlsx")))
 
 
 def test_the_pdf_gives_the_last_day_with_data(sensor, engineer):
@@ -57,10 +57,13 @@ def test_the_page_api_and_spreadsheet_agree(sensor, engineer):
     assert (second["peak"], second["mean"], second["coverage"]) == (None, None, 0)
 
     book = spreadsheet(engineer)
-    _, first, second = book.get_sheet_by_name("Sensors").to_python()
+    _, first, second = book.get_sheet_by_name("Sensors", load_merged_cells=False).to_python()
     assert first[6:13] == [1.37, datetime(2026, 3, 14, 9, 41), "highest", mean, 3, 1, 25]
     assert second[6:13] == ["", "", "no data", "", "", "", 0]
-    assert [row[1] for row in book.get_sheet_by_name("Alarms").to_python()[1:]] == ["warning", "alarm"]
+    assert [row[1] for row in book.get_sheet_by_name("Alarms", load_merged_cells=False).to_python()[1:]] == [
+        "warning",
+        "alarm",
+    ]
 
     page = engineer.get("/sites/test-mine/reports/").text
     assert "1.37" in page and "No data" in page

@@ -20,11 +20,13 @@ from apps.jobs.models import Job, State
 from apps.sensors.readings import Quality, Readings, to_ms
 from apps.sites.models import Site
 from apps.sites.sites import create_site, find_site
+from apps.training.runs import start_run
 from minesafety.refusal import Refusal
 from minesafety.tables import csv_text
 
 NAME = "Demo mine"
 LOAD_JOB = "apps.dashboard.demo.loading.load"
+MODEL = "scba"
 FED_FOR = 12 * HOUR  # the latest readings come as from a feed, and the rest as a file
 
 
@@ -55,6 +57,8 @@ def load(job: Job) -> dict[str, Any]:
         history = _as_file(simulate(loaded_at - HISTORY, loaded_at - FED_FOR, loaded_at))
         import_upload(uploads.receive(site, job.created_by, [register, history], Mapping()), job.created_by, job.report)
     _catch_up(site, loaded_at)
+    if not site.runs.exists():
+        start_run(site, "forecast", job.created_by, model=MODEL)
     return {"site": site.slug, "loaded_at": loaded_at}
 
 
