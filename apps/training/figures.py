@@ -45,7 +45,7 @@ def sensitivity_bars(run: Run) -> Figure:
         return _note(f"This needs {FEWEST_TRIALS} finished trials of one length.")
     labels = {setting.name: text(setting.label) for setting in run.model_entry.settings}
     bars = {"type": "bar", "orientation": "h", "x": list(shares.values()), "y": [labels[name] for name in shares]}
-    x_axis = _axis("Share of the difference between trials that it explains", tickformat=".0%", range=[0, 1])
+    x_axis = _axis("Differences explained", tickformat=".0%", range=[0, 1])
     return {"data": [bars], "layout": {"xaxis": x_axis, "yaxis": {"autorange": "reversed", "ticksuffix": " "}}}
 
 

@@ -26,6 +26,7 @@ def lead(job: Job) -> dict[str, int] | None:
         run.trials.all().delete()  # a retry, perhaps after the cause was put right
     try:
         worker = TrialWorker(run, job, _load_and_record(run))
+        job.message = "Training"
         turn_ends = time.monotonic() + TURN_SECONDS
         finished = _work(worker, should_leave=lambda: time.monotonic() > turn_ends and _others_wait(job))
     finally:

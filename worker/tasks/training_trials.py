@@ -89,7 +89,7 @@ class TrialWorker:
             tuner.Trial(each.params, each.effort, math.inf if each.error else each.loss, each.seconds)
             for each in trials
         ]
-        return self.tuner.next_trial(history, left)
+        return self.tuner.next_trial(history, left, is_last=len(trials) + 1 == self.run.trial_limit)
 
     def _train(self, trial: Trial) -> float:
         """A new leader is made into a model at once, so that Cancel has one to keep. No other sees the test data."""

@@ -20,8 +20,8 @@ def against_baseline(score: dict[str, Any]) -> str:
     value, baseline, name = score["value"], score["baseline"], f"“{score['baseline_name']}”"
     if value is None or baseline is None:
         return ""
-    if value == baseline:
-        return f"the same as {name}"
+    if abs(value - baseline) <= 0.005 * abs(baseline):
+        return f"about the same as {name}"
     verdict = "better" if (value < baseline) == score["lower_is_better"] else "worse"
     # A share of an error means something; a share of an accuracy does not.
     share = f"{abs(value / baseline - 1):.0%} " if score["lower_is_better"] and baseline > 0 else ""

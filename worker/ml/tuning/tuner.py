@@ -43,12 +43,16 @@ class Tuner:
     seed: int
     efforts: tuple[float, ...] = EFFORTS
 
-    def next_trial(self, trials: Sequence[Trial], seconds_left: float = math.inf) -> Trial | None:
+    def next_trial(
+        self, trials: Sequence[Trial], seconds_left: float = math.inf, is_last: bool = False
+    ) -> Trial | None:
         """None means that nothing is worth starting now. The search is over if nothing is running either."""
         if not trials:
             return Trial(self.space.defaults, FULL)
         if seconds_left <= 0 or not self.space.dimensions:
             return None
+        if is_last and (trial := self._last_chance(trials, seconds_left)):
+            return trial
         full_seconds = [trial.seconds for trial in trials if trial.effort == FULL and trial.succeeded]
         if len(self.efforts) > 1 and full_seconds and seconds_left < 1.5 * float(np.median(full_seconds)):
             return self._last_chance(trials, seconds_left)  # a new configuration could not reach full length in time

@@ -70,5 +70,6 @@ def test_the_last_seconds_go_to_the_most_promising_and_none_is_started_that_cann
     trials = search(tuner, 4)
     leader = min(trials[2:], key=lambda trial: trial.loss)
     assert tuner.next_trial(trials, seconds_left=12) == Trial(leader.params, FULL)
+    assert tuner.next_trial(trials, is_last=True) == Trial(leader.params, FULL)
     assert tuner.next_trial(trials, seconds_left=5) is None
     assert tuner.next_trial([], seconds_left=-1) == Trial(SPACE.defaults, FULL)
