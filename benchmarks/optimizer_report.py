@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from itertools import permutations
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -36,7 +37,7 @@ def write_report(outcomes: list[Outcome], evaluations: int, stem: Path) -> None:
 
 
 def _summary(outcome: Outcome) -> dict[str, object]:
-    statistics = {"best": np.min, "mean": np.mean, "median": np.median, "worst": np.max, "std": np.std}
+    statistics: dict[str, Any] = {"best": np.min, "mean": np.mean, "median": np.median, "worst": np.max, "std": np.std}
     names = {"optimizer": outcome.optimizer, "function": outcome.function}
     return names | {name: statistic(outcome.errors) for name, statistic in statistics.items()}
 

@@ -18,7 +18,7 @@ BUDGETS = {
 class RunForm(forms.Form):
     """One task's run. Its fields for ranges are those of the chosen model."""
 
-    dataset = forms.ModelChoiceField(None, label="Data set", empty_label=None)
+    dataset: forms.Field = forms.ModelChoiceField(None, label="Data set", empty_label=None)
     until = forms.CharField(
         label="Use the site's readings before",
         required=False,

@@ -34,7 +34,7 @@ def keep_if_best(run: Run, params: Params, fitted: Fitted) -> None:
     with transaction.atomic():
         Run.objects.select_for_update(no_key=True).get(pk=run.pk)  # another worker may be doing the same
         version.save()
-        overtaken = run.versions.filter(activations=None).exclude(pk=getattr(run.best_version, "pk", None))
+        overtaken = run.versions.filter(activations=None).exclude(pk=(run.best_version or version).pk)
         files = [each.file for each in overtaken]
         overtaken.delete()
     for file in files:

@@ -35,6 +35,7 @@ class OutOfTime(BaseException):
 class TrialWorker:
     def __init__(self, run: Run, job: Job, problem: Problem) -> None:
         self.run, self.job, self.problem = run, job, problem
+        self.attempt = str(job.claim)
         model = run.model_entry
         efforts = tuner.EFFORTS if model.short_trials else (tuner.FULL,)
         self.tuner = tuner.Tuner(Space(settings_within(model, run.ranges)), run.tuner, run.seed, efforts)
@@ -49,10 +50,10 @@ class TrialWorker:
         trials = trials_of(self.run)
         left = seconds_left(self.run, trials)
         self._deadline = time.monotonic() + left
-        mine = {"state": Trial.State.RUNNING, "claim": self.job.claim, "started_at": began, "seconds": 0, "curve": []}
+        mine = {"state": Trial.State.RUNNING, "claim": self.attempt, "started_at": began, "seconds": 0}
         for trial in trials:
             if trial.state == Trial.State.STOPPED and (left > 0 or trial.number == 1):
-                taken = self.run.trials.filter(pk=trial.pk, state=Trial.State.STOPPED).update(**mine)
+                taken = self.run.trials.filter(pk=trial.pk, state=Trial.State.STOPPED).update(curve=[], **mine)
                 return self.run.trials.get(pk=trial.pk) if taken else None
         if chosen := self._choose(trials, left):
             try:
@@ -139,7 +140,7 @@ class TrialWorker:
 
     def _save(self, trial: Trial, **outcome: object) -> None:
         seconds = (timezone.now() - trial.started_at).total_seconds()
-        self._running().filter(pk=trial.pk, claim=self.job.claim).update(seconds=seconds, curve=trial.curve, **outcome)
+        self._running().filter(pk=trial.pk, claim=self.attempt).update(seconds=seconds, curve=trial.curve, **outcome)
 
     def _running(self) -> QuerySet[Trial]:
         return self.run.trials.filter(state=Trial.State.RUNNING)
