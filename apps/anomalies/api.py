@@ -38,6 +38,11 @@ class CurvesAPI(SiteAPI):
     def dataset(self) -> Dataset:
         return get_object_or_404(sets_of(self.site), pk=self.kwargs["dataset"])
 
+    def initial(self, request: Request, *arguments: Any, **keywords: Any) -> None:
+        super().initial(request, *arguments, **keywords)
+        if "dataset" in keywords:  # another site's set is not found, whatever the body says
+            get_object_or_404(sets_of(self.site), pk=keywords["dataset"])
+
     def valid(self, kind: type[Serializer], data: Any = None) -> dict[str, Any]:
         serializer = kind(data=self.request.data if data is None else data, context=self.get_serializer_context())
         serializer.is_valid(raise_exception=True)

@@ -30,38 +30,38 @@ BUILT_IN = (
     Class(
         "drilling_outburst",
         "Drilling outburst",
-        "Steep pulses with a long tail; seen downwind.",
+        "Steep pulses with a long tail.",
         "0,36 12,36 16,6 22,16 29,23 33,3 40,15 47,22 50,13 60,25 75,32 100,35",
     ),
     Class(
         "reverse_wind_drill",
         "Air reversal drill",
-        "A broad hump for hours; the air reverses.",
+        "Hours long; the air reverses.",
         "0,36 10,35 18,20 28,12 45,10 62,13 70,20 75,12 82,28 90,34 100,36",
     ),
     Class(
         "local_wind_stoppage",
         "Local fan stop",
-        "A steady climb, and a fast fall at restart.",
+        "A steady climb, then a fast fall.",
         "0,36 10,36 70,4 74,20 79,30 86,35 100,36",
     ),
     Class(
         "roof_collapse",
         "Roof fall",
-        "An abrupt jump and an uneven decay.",
+        "A jump, then an uneven decay.",
         "0,36 18,36 19,4 28,12 34,10 44,20 52,19 64,26 72,25 85,29 100,29",
     ),
     Class(
         "irregular_calibration",
         "Calibration",
-        "A plateau of test gas, on one sensor only.",
+        "A plateau, on one sensor only.",
         "0,33 16,33 19,38 28,38 31,12 35,8 64,8 67,28 71,33 100,33",
         blames_sensor=True,
     ),
     Class(
         "sensor_impact",
         "Sensor impact",
-        "A spike or block of seconds, with no tail.",
+        "A spike of seconds, with no tail.",
         "0,36 46,36 47,3 51,3 52,36 100,36",
         blames_sensor=True,
     ),
@@ -72,7 +72,7 @@ BUILT_IN = (
         "0,26 7,18 14,27 21,20 28,30 100,30",
         blames_sensor=True,
     ),
-    Class("unknown", "Unknown", "The cause cannot be told. Not trained on."),
+    Class("unknown", "Unknown", "The cause cannot be told."),
 )
 TITLES = {each.name: each.title for each in BUILT_IN}
 

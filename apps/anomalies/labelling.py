@@ -95,6 +95,7 @@ def _look_alikes(dataset: Dataset, episode: Episode, suggestion: Any) -> dict[st
 @site_page()
 def browse(request: SiteRequest, site: Site, dataset: int) -> HttpResponse:
     """A sensor's readings around any time, on which to mark an episode that was not found."""
+    get_object_or_404(sets_of(site), pk=dataset)
     sensor = get_object_or_404(watched_sensors(site), tag=request.GET.get("sensor", "").replace("\0", ""))
     half = int(2 * HOUR * 3.0 ** ZOOMS.get(request.GET.get("zoom", ""), 0))
     middle = to_ms(site.parse_time(request.GET["at"])) if request.GET.get("at") else (sensor.last_time or 0) - half
@@ -112,6 +113,6 @@ def groups(request: SiteRequest, site: Site, dataset: int) -> HttpResponse:
     waiting = Episode.objects.filter(dataset=dataset).waiting().exclude(suggestion__cluster=None)
     sizes = waiting.values_list("suggestion__cluster").annotate(size=Count("pk")).filter(size__gt=1).order_by("-size")
     found = [
-        (size, list(waiting.filter(suggestion__cluster=leader).listed()[:12])) for leader, size in sizes[:GROUPS_SHOWN]
+        (size, list(waiting.filter(suggestion__cluster=leader).listed()[:9])) for leader, size in sizes[:GROUPS_SHOWN]
     ]
     return render(request, "anomalies/groups.html", context | {"groups": found})

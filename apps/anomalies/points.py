@@ -9,17 +9,18 @@ from apps.sensors.outline import bucket_width, outline
 from apps.sensors.readings import Readings
 
 FORMAT = 1
+METHANE_HEIGHT = 0.5  # %: or a stuck sensor's last digit would be drawn as a storm
 Points = tuple[np.ndarray, np.ndarray]
 
 
-def packed(times: np.ndarray, values: np.ndarray) -> dict[str, object]:
+def packed(times: np.ndarray, values: np.ndarray, least_height: float = 0) -> dict[str, object]:
     """The fields of an episode that hold these points."""
     raw = np.stack([times, values]).astype("<f8").tobytes()
     return {
         "format": FORMAT,
         "blob": zlib.compress(raw, 1),
         "digest": sha256(raw).hexdigest(),
-        "sketch": sketch(times, values),
+        "sketch": sketch(times, values, least_height),
     }
 
 
@@ -45,10 +46,10 @@ def thinned(times: np.ndarray, values: np.ndarray, buckets: int) -> Points:
     return times[np.searchsorted(places, kept.times)], kept.values
 
 
-def sketch(times: np.ndarray, values: np.ndarray) -> str:
-    """The points of an SVG polyline, in a box of 100 by 40."""
+def sketch(times: np.ndarray, values: np.ndarray, least_height: float = 0) -> str:
+    """The points of an SVG polyline, in a box of 100 by 40 that spans at least `least_height`."""
     times, values = thinned(times, values, 64)
     low = min(values.min(), 0) if values.min() < values.max() / 2 or not np.ptp(values) else values.min()
     across = 100 * (times - times[0]) / (times[-1] - times[0] or 1)
-    down = 38 - 36 * (values - low) / (values.max() - low or 1)
+    down = 38 - 36 * (values - low) / (max(values.max() - low, least_height) or 1)
     return " ".join(f"{x:.1f},{y:.1f}" for x, y in zip(across.tolist(), down.tolist(), strict=True))

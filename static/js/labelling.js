@@ -57,6 +57,7 @@
       const card = await coming;
       if (mine !== turn) return;
       [element("episode").hidden, element("nothing").hidden] = [false, true];
+      chart.style.height = `${card.figure.layout.height}px`; // or resizing the window would shrink it
       await charts.draw(chart, card.figure);
       if (mine !== turn) return;
       chart.removeAllListeners("plotly_selected");
@@ -209,7 +210,7 @@
   function dragged(selection) {
     if (!selection?.range || !current || !("mayLabel" in bench.dataset)) return;
     const axis = Object.keys(selection.range).find((key) => key.startsWith("y"));
-    const [start, end] = selection.range.x.toSorted((a, b) => (a < b ? -1 : 1));
+    const [start, end] = selection.range.x.map((x) => x.replace?.(" ", "T") ?? x).sort((a, b) => (a < b ? -1 : 1));
     const { id, stamp, sensors, figure } = current;
     const band = figure.layout.shapes.find((shape) => shape.name === "current");
     const adjusts = id && axis === "y" && (!band || (start <= band.x1 && end >= band.x0));

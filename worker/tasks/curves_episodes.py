@@ -8,7 +8,7 @@ from django.db.models import Max, Min
 
 from apps.anomalies.annotations import annotate_alarms
 from apps.anomalies.models import Episode, Origin
-from apps.anomalies.points import packed
+from apps.anomalies.points import METHANE_HEIGHT, packed
 from apps.anomalies.sets import mark_changed, own_set
 from apps.anomalies.thresholds import DAY, threshold_of
 from apps.anomalies.traces import in_standard_unit, measured_points, peak_of, read_with_held, shown_points
@@ -99,7 +99,7 @@ class Search:
             "is_withdrawn": False,
             "peak": peak_of(self.readings[sensor], start, end),
             "evidence": self._evidence(sensor, curve, span, [self.sensors[other] for other in near]),
-            **packed(shape.times, shape.values),
+            **packed(shape.times, shape.values, METHANE_HEIGHT),
         }
 
     def _evidence(self, sensor: Sensor, curve: Curve, span: Span, near: list[Sensor]) -> dict[str, Any]:

@@ -22,7 +22,7 @@ from worker.ml.curves.classifier import Opinions, judge
 from worker.ml.curves.curve import STUCK, UNKNOWN, Curve
 from worker.ml.curves.learning import MOST_TAUGHT, nearest_examples, taught
 from worker.ml.curves.queue import clusters, informative_order
-from worker.ml.curves.verdicts import Verdict, guarded, plain_verdict
+from worker.ml.curves.verdicts import Verdict, guarded, plain_verdict, with_airflow
 from worker.tasks.curves_starter import starter, starter_digest
 from worker.tasks.model_files import load_fitted
 
@@ -147,7 +147,7 @@ def _suggest(dataset: Dataset, model: Model) -> None:
     updates: list[dict[str, Any]] = [{"rank": None, "cluster": None} for _ in episodes]
     for at, (row, verdict) in enumerate(zip(waiting, verdicts, strict=True)):
         chances = {name: round(chance, 2) for name, chance in verdict.chances.items() if chance >= 0.005}
-        updates[row] = {"label": verdict.label, "chance": round(verdict.chance, 2), "chances": chances}
+        updates[row] = {"label": verdict.label, "chance": min(round(verdict.chance, 2), 0.99), "chances": chances}
         updates[row] |= {"reason": verdict.reason, "source": model.source}
         updates[row] |= {"rank": ranks.get(at), "cluster": leaders[at], "nearest": nearest[at]}
     _store(episodes, updates)
@@ -171,6 +171,7 @@ def _for_a_mine(
             return verdict
         seen = episode.evidence
         confirmed = bool(seen.get("confirmed_by") or seen.get("airflow"))
+        verdict = with_airflow(verdict, seen.get("airflow", {}).values())
         return guarded(verdict, blaming, confirmed, seen.get("settled", False), bool(seen.get("tested_too")))
 
     return [weighed(episodes[row], verdict) for row, verdict in zip(waiting, verdicts, strict=True)]

@@ -6,6 +6,7 @@ from worker.ml.curves.classifier import Opinions
 from worker.ml.curves.lssvm import squared_distances
 
 WIDTH = 0.5  # of the kernel, where two unrelated curves lie about 1 apart
+OPINION_WEIGHT = 0.8
 NOISE = 0.02
 PRIOR_TRUST = 3.0  # in labels
 MOST_TAUGHT = 2000
@@ -25,17 +26,22 @@ def taught(opinions: Opinions, examples: Opinions, labels: list[str], reach: flo
         np.pad(each.chances, ((0, 0), (0, len(classes) - len(each.classes)))) for each in (opinions, examples)
     )
     truth = (np.array(labels)[:, None] == classes).astype(float)
-    inverse = np.linalg.inv(similarity(examples.embeddings, examples.embeddings) + NOISE * np.eye(len(labels)))
+    inverse = np.linalg.inv(similarity(_places(examples), _places(examples)) + NOISE * np.eye(len(labels)))
     # Where the labels keep contradicting the model, as on curves from another field, its voice fades.
     weighted = inverse @ expected
     trust = np.clip(((weighted * truth).sum() + PRIOR_TRUST) / ((weighted * expected).sum() + PRIOR_TRUST), 0, 1)
-    near = similarity(opinions.embeddings, examples.embeddings)
+    near = similarity(_places(opinions), _places(examples))
     scores = trust * prior + near @ (inverse @ (truth - trust * expected))
     # Regression outputs are flatter than probabilities, in so far as they and not the model decide.
     chances = np.maximum(scores, 1e-4) ** (2 - trust)
     nearest = np.sqrt(squared_distances(opinions.embeddings, examples.embeddings).min(1))
     strangeness = np.minimum(opinions.strangeness, nearest / reach)
     return Opinions(classes, chances / chances.sum(1, keepdims=True), opinions.embeddings, strangeness)
+
+
+def _places(opinions: Opinions) -> np.ndarray:
+    """A correction spreads to curves that look alike and that the model judges alike, and so spares other classes."""
+    return np.hstack([opinions.embeddings, OPINION_WEIGHT * np.sqrt(opinions.chances)])
 
 
 def nearest_examples(embeddings: np.ndarray, examples: np.ndarray, count: int = 3) -> np.ndarray:

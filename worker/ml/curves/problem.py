@@ -61,6 +61,7 @@ class CurveProblem:
             digest.update(curve.times.tobytes() + curve.values.tobytes())
         self.fingerprint = digest.hexdigest()
         self._encoded: dict[str, Encoded] = {}
+        self._latest: tuple[tuple, np.ndarray] = ((), np.zeros(0))  # a tuner fits its leader straight after its trial
 
     def trial(self, model: str, params: Params, effort: float, seed: int, monitor: Monitor) -> float:
         scores = self._cross_validate(model, Attempt(params, seed, effort, monitor), FOLDS)
@@ -117,6 +118,9 @@ class CurveProblem:
 
     def _cross_validate(self, model: str, attempt: Attempt, stages: int) -> np.ndarray:
         """Each validation curve's scores from the model that did not see its fold."""
+        key = (model, dict(attempt.params), attempt.seed, attempt.effort)
+        if key == self._latest[0]:
+            return self._latest[1]
         method, encoded = method_of(model), self._encode(model)
         scores = np.zeros((*self.targets.shape, len(method.prior)))
         for fold in np.unique(self.folds[self.validating]).tolist():
@@ -126,7 +130,8 @@ class CurveProblem:
             so_far = self.validating & (self.folds <= fold)
             loss = log_loss(probabilities(scores[so_far], np.array(method.prior)), self.targets[so_far])
             attempt.monitor((fold + 1) / stages, loss, loss)
-        return scores[self.validating]
+        self._latest = key, scores[self.validating]
+        return self._latest[1]
 
     def _baseline(self) -> np.ndarray:
         """The class of each curve's nearest training curve outside its own fold."""

@@ -11,8 +11,9 @@ CELLS = 12  # so each window is an hour
 MOVING = 0.15  # % CH4 that a neighbour must swing through
 EXPECTED = 0.1  # % CH4 that this sensor should then have swung through
 DAMPED = 0.12  # the share of that below which it counts as covered
-FOLLOWS = 0.3  # of a neighbour's swing; an intake, upwind of the gas, follows less
+FOLLOWS = 0.45  # of a neighbour's swing; an intake, upwind of the gas, follows less
 STILL = 0.03  # % CH4 that a covered sensor swings through at most
+RESTS = 0.02  # the share of its other hours in which a frozen sensor may have been as still
 LASTING = 2.5 * 3600
 JOIN_SECONDS = 3600
 
@@ -27,26 +28,43 @@ def cell_means(curve: Curve) -> Curve:
 
 
 def stuck_spans(own: Curve, neighbours: list[Curve]) -> list[Span]:
-    """Hours in which most of the neighbours that a sensor usually follows moved, and it did not. Takes `cell_means`."""
+    """Hours in which a sensor was frozen, or calm though most of those it follows moved. Takes `cell_means`."""
     if not len(own) or own.duration < CELL * CELLS or not neighbours:
         return []
     edges = np.arange(own.times[0] // CELL, own.times[-1] // CELL + 2) * CELL
     swing = np.ptp(_windows(own, edges), axis=1)
     votes, voters = np.zeros(len(swing)), np.zeros(len(swing))
+    any_moved = np.zeros(len(swing), bool)
     for neighbour in neighbours:
         # Without its two highest cells and its lowest, so that a neighbour's calibration is not movement.
         ordered = np.sort(_windows(neighbour, edges), axis=1)
         moved = np.where(np.isnan(ordered[:, -1]), np.nan, ordered[:, -3] - ordered[:, 1])
+        any_moved |= moved >= MOVING
         if ratio := _usual_ratio(own, swing, moved):
             voters += np.isfinite(moved)
             votes += (moved >= MOVING) & (ratio * moved >= EXPECTED) & (swing <= DAMPED * ratio * moved)
-    flagged = (2 * votes > voters) & (swing <= STILL)
-    spans = _spans(own, edges, flagged)
-    # One burst of gas downwind rightly leaves a sensor calm, so calm must last. A frozen value need not,
-    # unless the sensor often rests at one.
-    frozen = [span for span in spans if np.ptp(own.between(span.start, span.end).values) == 0]
-    rests = (swing[~flagged] == 0).sum() > 0.05 * len(swing) + CELLS * len(frozen)
-    return [span for span in spans if span.end - span.start >= LASTING or (span in frozen and not rests)]
+    # One burst of gas downwind rightly leaves a sensor calm, so calm must last.
+    calm = _lasting((2 * votes > voters) & (swing <= STILL), LASTING)
+    return _spans(own, edges, calm | _frozen(swing, any_moved))
+
+
+def _lasting(flagged: np.ndarray, seconds: float) -> np.ndarray:
+    kept = np.zeros_like(flagged)
+    for first, last in zip(*runs(flagged), strict=True):
+        kept[first : last + 1] = (last - first + CELLS) * CELL >= seconds
+    return kept
+
+
+def _frozen(swing: np.ndarray, any_moved: np.ndarray) -> np.ndarray:
+    """Not one change while some neighbour moved, in a sensor that is otherwise never at rest."""
+    frozen, known = np.zeros(len(swing), bool), np.isfinite(swing)
+    still, lively = (swing == 0).sum(), (swing > STILL).sum()
+    for first, last in zip(*runs(swing == 0), strict=True):
+        count = last + 1 - first
+        rest = known.sum() - count
+        unusual = rest >= CELLS and still - count <= RESTS * rest and lively >= rest / 3
+        frozen[first : last + 1] = unusual and any_moved[first : last + 1].mean() >= 0.25
+    return frozen
 
 
 def _windows(curve: Curve, edges: np.ndarray) -> np.ndarray:

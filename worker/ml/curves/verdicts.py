@@ -7,10 +7,12 @@ import numpy as np
 
 from worker.ml.curves.curve import UNKNOWN
 
-# For the sensor's causes together. Blaming it for real gas is by far the worse mistake, so its shape must be clear,
+# For the sensor's causes together. Blaming it for real gas is ten times the worse mistake, so its shape must be clear,
 # unless a neighbour's separate block of test gas shows that a technician was on a round.
-SURE_TO_BLAME, SURE_ON_A_ROUND = 0.85, 0.5
+SURE_TO_BLAME, SURE_ON_A_ROUND = 10 / 11, 0.5
 SOME_SUPPORT = 0.02
+AIRFLOW_CAUSES = {"reversed": "reverse_wind_drill", "fell": "local_wind_stoppage"}
+AIRFLOW_SAY = 0.6  # a judgement, not a fitted figure
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,16 @@ def plain_verdict(classes: list[str], chances: np.ndarray, strangeness: float) -
     if strangeness > 1:
         return Verdict(UNKNOWN, float(1 - 0.5 / strangeness**2), named, "It is like nothing that has been labelled.")
     return _likeliest(named)
+
+
+def with_airflow(verdict: Verdict, changes: Collection[str]) -> Verdict:
+    """Downwind of a stopped fan or in a reversal, a slug of gas can have any shape, so the air has the larger say."""
+    change = next((change for change in AIRFLOW_CAUSES if change in changes), None)
+    if change is None:
+        return verdict
+    chances = {name: (1 - AIRFLOW_SAY) * chance for name, chance in verdict.chances.items()}
+    chances[AIRFLOW_CAUSES[change]] = chances.get(AIRFLOW_CAUSES[change], 0) + AIRFLOW_SAY
+    return _likeliest(chances)
 
 
 def guarded(

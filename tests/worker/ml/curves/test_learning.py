@@ -7,7 +7,7 @@ from worker.ml.curves.classifier import Opinions
 from worker.ml.curves.curve import SENSOR_CAUSES
 from worker.ml.curves.learning import taught
 from worker.ml.curves.queue import clusters, informative_order
-from worker.ml.curves.verdicts import guarded, plain_verdict
+from worker.ml.curves.verdicts import guarded, plain_verdict, with_airflow
 
 CLASSES = ["roof_collapse", "sensor_impact", "irregular_calibration"]
 
@@ -21,6 +21,16 @@ def test_a_label_changes_its_look_alikes_and_leaves_the_rest():
     revised = taught(opinions([0.1, 3], [0.9, 0.05, 0.05], 2), opinions([0], [0.9, 0.05, 0.05]), ["blasting"], 1)
     assert [revised.classes[best] for best in revised.chances.argmax(1)] == ["blasting", "roof_collapse"]
     assert (revised.strangeness > 1).tolist() == [False, True]
+
+
+def test_a_correction_spares_the_classes_that_it_says_nothing_about():
+    revised = taught(opinions([1], [0, 0, 1.0]), opinions([0], [0.5, 0.5, 0]), ["roof_collapse"], 1)
+    assert revised.chances[0, 2] > 0.97
+
+
+def test_a_fall_in_the_air_speaks_for_a_fan_stop():
+    verdict = with_airflow(plain_verdict(CLASSES, np.array([1.0, 0, 0]), 0), ["fell"])
+    assert (verdict.label, verdict.chances["roof_collapse"]) == ("local_wind_stoppage", pytest.approx(0.4))
 
 
 def test_the_queue_puts_doubt_first_and_does_not_ask_the_same_thing_twice():
@@ -39,7 +49,7 @@ def test_the_sensor_is_blamed_only_when_sure_and_unconfirmed_and_settled(weights
     chances = np.array(weights) / sum(weights)
     verdict = guarded(plain_verdict(CLASSES, chances, strangeness), SENSOR_CAUSES, confirmed, settled)
     assert 0 <= verdict.chance <= 1 + 1e-9
-    if confirmed or not settled or chances[0] > 0.16:
+    if confirmed or not settled or chances[0] > 0.1:
         assert verdict.label not in SENSOR_CAUSES
 
 
