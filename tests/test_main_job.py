@@ -51,7 +51,7 @@ def test_through_the_commands(installation, shared, tmp_path):
     run("import_readings", shared / "data/longwall" / FILES[1])
     check_alarms(rows_of(run("export_alarms")), shared)
 
-    run("train", "forecast", "--model", "linear", "--until", "2017-12-06")
+    run("train", "forecast", "--model", "linear", "--until", UNTIL)
     period = ("--from", DAY["from"], "--to", DAY["to"])
     forecasts = [row for row in rows_of(run("backtest", *period)) if row["lead_minutes"] == "20"]
     assert {row["sensor"] for row in forecasts} == METHANE
@@ -61,8 +61,8 @@ def test_through_the_commands(installation, shared, tmp_path):
     check_day((tmp_path / "day.pdf").read_bytes(), rows_of(run("export_readings", *period)), shared)
 
 
-@pytest.mark.parametrize("mode", ["installation", "scaled_installation"])
-def test_through_the_api(mode, shared, request):
+@pytest.mark.parametrize(("mode", "model"), [("installation", "linear"), ("scaled_installation", "scba")])
+def test_through_the_api(mode, model, shared, request):
     installation = request.getfixturevalue(mode)
     with installation.serve() as server:
         api = Api(installation, server)
@@ -74,7 +74,7 @@ def test_through_the_api(mode, shared, request):
         api.finish(api.json(f"uploads/{upload['id']}/")["job"])
         check_alarms(rows_of(api.call("alarms.csv").decode()), shared)
 
-        api.finish(api.json("training/runs/", {"task": "forecast", "model": "scba", "until": UNTIL})["job"])
+        api.finish(api.json("training/runs/", {"task": "forecast", "model": model, "until": UNTIL})["job"])
         wait_for(lambda: any(sensor["leads"] for sensor in api.json("forecasts/")["sensors"]))
         status = api.json("status/")
         assert status["headline"].startswith("Data ends at 2017-12-")

@@ -1,0 +1,63 @@
+"""Every URL of the product, found from the resolver, with real objects behind its ids."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from django.urls import URLResolver, get_resolver, reverse
+
+from apps.anomalies.sets import episodes_of, sets_of
+from apps.sites.models import Site
+from apps.training.models import ModelVersion
+
+# A site's objects, by the word that comes before their id in a path.
+OBJECTS: dict[str, Callable[[Site], Any]] = {
+    "sensors": lambda site: site.sensors.filter(kind="methane"),
+    "alarms": lambda site: site.alarms.all(),
+    "jobs": lambda site: site.jobs.all(),
+    "uploads": lambda site: site.uploads.all(),
+    "imports": lambda site: site.imports.order_by("-size"),
+    "runs": lambda site: site.runs.all(),
+    "models": lambda site: ModelVersion.objects.filter(site=site),
+    "backtest": lambda site: site.studies.filter(kind="backtest"),
+    "studies": lambda site: site.studies.all(),
+    "labelling": sets_of,
+    "curve-sets": sets_of,
+    "cards": episodes_of,
+    "episodes": episodes_of,
+}
+NEED_A_SENSOR = {"labelling-browse"}
+
+
+@dataclass(frozen=True)
+class Route:
+    name: str
+    pattern: str
+
+    @property
+    def is_api(self) -> bool:
+        return self.pattern.startswith("api/v1/")
+
+    @property
+    def is_within_site(self) -> bool:
+        return "<str:site>" in self.pattern
+
+    def ids(self, site: Site) -> dict[str, Any]:
+        """What names one of the site's objects. A KeyError means that a new kind needs its line in OBJECTS."""
+        pairs = re.findall(r"([\w-]+)/<int:(\w+)>", self.pattern)
+        found = {name: OBJECTS[word](site)[:1].get().pk for word, name in pairs}
+        return found | ({"username": site.members.all()[0].user.username} if ":username>" in self.pattern else {})
+
+    def url(self, site: Site, ids: dict[str, Any]) -> str:
+        kind = {"kind": "labels"} if ":kind>" in self.pattern else {}
+        query = {"sensor": OBJECTS["sensors"](site)[0].tag} if self.name in NEED_A_SENSOR else None
+        return reverse(self.name, kwargs={"site": site.slug, **ids, **kind}, query=query)
+
+
+def routes(patterns: Iterable[Any] | None = None, prefix: str = "") -> Iterator[Route]:
+    for entry in get_resolver().url_patterns if patterns is None else patterns:
+        if isinstance(entry, URLResolver):
+            yield from routes(entry.url_patterns, prefix + str(entry.pattern))
+        else:
+            yield Route(entry.name or "", prefix + str(entry.pattern))
