@@ -46,6 +46,10 @@ class Condition:
     def rank(self) -> tuple[int, bool, bool]:
         return self.state, self.sensor.kind != "methane", not self.sensor.limits.levels
 
+    def add_doubt(self, reason: str) -> None:
+        self.state = min(self.state, State.ATTENTION)
+        self.reasons.append(reason)
+
     def add_forecast(self, forecast: SensorForecast, is_alerted: bool) -> None:
         """A model can only make a sensor stand out more."""
         self.forecast = None if forecast.reason else forecast

@@ -1,14 +1,16 @@
 """Is the mine all right, and what needs someone now? The number of queries does not grow with the site."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 
-from django.db.models import Case, Q, When
+from django.db.models import Case, F, Q, When
 from django.template.defaultfilters import pluralize
 from django.utils import timezone
 
 from apps.alarms.models import Alarm, Alarms, Basis
+from apps.anomalies.models import Origin
+from apps.anomalies.sets import episodes_of
 from apps.dashboard.chores import Chore, chores
 from apps.dashboard.conditions import Condition, State, condition
 from apps.forecasts.current import site_forecasts
@@ -19,6 +21,7 @@ from apps.sites.models import Site
 from apps.sites.templatetags.mine import when
 
 MOST_ALARMS = 6
+SEARCH_DELAY = 600_000  # ms by which the search for episodes may trail the readings
 
 
 @dataclass(frozen=True)
@@ -35,9 +38,11 @@ class Status:
         sensors = list(site.sensors.all())
         self.data_ends = max((sensor.last_time for sensor in sensors if sensor.last_time is not None), default=None)
         standing = defaultdict(set)
-        for sensor_id, *kind in self._open.order_by().values_list("sensor", "level", "basis"):
-            standing[sensor_id].add(tuple(kind))
+        for sensor_id, level, basis in self._open.order_by().values_list("sensor", "level", "basis"):
+            standing[sensor_id].add((level, basis))
         found = {sensor.pk: condition(sensor, standing[sensor.pk], self.now, self.is_live) for sensor in sensors}
+        for sensor_id in _stuck(site) & found.keys() if self.is_live else ():
+            found[sensor_id].add_doubt("May be stuck")
         self.forecasts = site_forecasts(site)
         alerted = {alert.sensor_id for alert in self.forecasts.alerts}
         for forecast in self.forecasts.sensors:
@@ -86,8 +91,7 @@ class Status:
 
     @cached_property
     def verdict(self) -> Verdict:
-        counts = Counter(one.state for one in self.conditions)
-        findings = [(state, words) for state, words in self._findings(counts) if words]
+        findings = [(state, words) for state, words in self._findings() if words]
         if self.data_ends is None:
             return Verdict(State.PAST, "No readings yet", "Nothing is known about this mine.")
         if not self.is_live:
@@ -103,17 +107,25 @@ class Status:
             return Verdict(State.ATTENTION, "No sensor has limits", "So nothing here can raise an alarm.")
         return Verdict(State.NORMAL, "All right", "Every sensor is reporting, and none is at a limit.")
 
-    def _findings(self, counts: Counter[State]) -> list[tuple[State, str]]:
+    def _findings(self) -> list[tuple[State, str]]:
         unanswered = self.unacknowledged_count
         return [
-            (State.ALARM, self._naming(State.ALARM, counts, "in alarm")),
-            (State.WARNING, self._naming(State.WARNING, counts, "at warning level")),
-            (State.ATTENTION, self._naming(State.ATTENTION, counts, "cannot be relied on")),
+            (State.ALARM, self._naming(State.ALARM, "in alarm")),
+            (State.WARNING, self._naming(State.WARNING, "at warning level")),
+            (State.ATTENTION, self._naming(State.ATTENTION, "cannot be relied on")),
             (State.ATTENTION, f"{unanswered:,} alarm{pluralize(unanswered)} to acknowledge" if unanswered else ""),
-            (State.FORECAST, self._naming(State.FORECAST, counts, "forecast to reach a limit")),
+            (State.FORECAST, self._naming(State.FORECAST, "forecast to reach a limit")),
         ]
 
-    def _naming(self, state: State, counts: Counter[State], predicate: str) -> str:
-        if counts[state] == 1:
-            return f"{next(one.sensor for one in self.conditions if one.state == state)} {predicate}"
-        return f"{counts[state]:,} sensors {predicate}" if counts[state] else ""
+    def _naming(self, state: State, predicate: str) -> str:
+        sensors = [one.sensor for one in self.conditions if one.state == state]
+        if len(sensors) > 2:
+            return f"{len(sensors):,} sensors {predicate}"
+        names = [str(sensor) if len(sensors) == 1 else sensor.tag for sensor in sensors]
+        return f"{' and '.join(names)} {predicate}" if names else ""
+
+
+def _stuck(site: Site) -> set[int]:
+    """The sensors that are flat while their neighbours move, unless an engineer has found another cause."""
+    episodes = episodes_of(site).filter(origin=Origin.STUCK, label__in=["", "stuck_sensor"])
+    return set(episodes.filter(end_time__gte=F("sensor__last_time") - SEARCH_DELAY).values_list("sensor", flat=True))

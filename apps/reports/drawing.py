@@ -59,7 +59,7 @@ def chart(figures: Statistics, start: int, end: int, across: list[Tick]) -> dict
         if len(x):
             figure.add_artist(Line2D(x, y, transform=scale, **style))
 
-    grid = [[(start, level), (end, level)] for level in levels]
+    grid: list[Any] = [[(start, level), (end, level)] for level in levels]
     grid += [[(start + place * (end - start), edge) for edge in (low, high)] for place, _ in across]
     boxes = [[(first, low), (first, high), (last, high), (last, low)] for first, last in line.gaps.tolist()]
     figure.add_artist(LineCollection(grid, colors=GRID, linewidths=0.5, transform=scale, zorder=0))

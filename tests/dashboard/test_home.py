@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 
 from apps.alarms.answers import acknowledge
 from apps.alarms.ingest import ingest
+from apps.anomalies.searches import search_again
 from apps.datasets import uploads
 from apps.datasets.layouts.mapping import Mapping
 from apps.jobs.queue import enqueue
@@ -159,3 +160,13 @@ def test_a_predicted_alert_is_a_lower_class_and_hides_nothing(site, t1, engineer
 
     feed(site, "T1", [0.9])
     assert status()["state"] == "warning"
+
+
+def test_a_sensor_that_is_flat_while_its_neighbour_moves_is_not_normal(transactional_db, site, t1, status, run_jobs):
+    add_sensor(site, "T2")
+    waves = (0.4 + 0.25 * np.sin(np.arange(3000) / 9)).round(2)
+    feed(site, "T1", np.r_[waves[:-300], [0.2] * 300])
+    feed(site, "T2", waves)
+    search_again(site, site.sensors.first().first_time, to_ms(timezone.now()))
+    run_jobs()
+    assert [one["reasons"] for one in status()["sensors"]] == [["May be stuck"], []]

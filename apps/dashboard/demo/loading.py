@@ -11,16 +11,19 @@ from django.db.models import Max
 from django.utils import timezone
 
 from apps.alarms.ingest import ingest
+from apps.anomalies.sets import SCAN_JOB, wake
 from apps.dashboard.demo.script import HISTORY, HOUR, REGISTER, REGISTER_COLUMNS, STEP
 from apps.datasets import uploads
 from apps.datasets.importing import import_upload
 from apps.datasets.layouts.mapping import Mapping
+from apps.forecasts.studies import start_backtest, start_comparison
 from apps.jobs import queue
 from apps.jobs.models import Job, State
 from apps.sensors.readings import Quality, Readings, to_ms
 from apps.sites.models import Site
 from apps.sites.sites import create_site, find_site
 from apps.training.runs import start_run
+from apps.training.versions import active_version
 from minesafety.refusal import Refusal
 from minesafety.tables import csv_text
 
@@ -59,6 +62,7 @@ def load(job: Job) -> dict[str, Any]:
     _catch_up(site, loaded_at)
     if not site.runs.exists():
         start_run(site, "forecast", job.created_by, model=MODEL)
+    wake(SCAN_JOB)
     return {"site": site.slug, "loaded_at": loaded_at}
 
 
@@ -68,6 +72,14 @@ def feed(job: Job) -> None:
     for done in loaded:
         if done.site and done.result:
             _catch_up(done.site, done.result["loaded_at"])
+            _study(done.site)
+
+
+def _study(site: Site) -> None:
+    """Once there is a model, fill the pages that try it on the history."""
+    if not site.studies.exists() and active_version(site, "forecast"):
+        start_backtest(site, None, {})
+        start_comparison(site, None, ["linear", "mlp"])
 
 
 def _catch_up(site: Site, loaded_at: int) -> None:

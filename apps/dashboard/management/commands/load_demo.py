@@ -14,3 +14,4 @@ class Command(MineCommand):
             self.say("The demo mine is already there, as the site demo-mine.")
             return
         self.say(f"Loaded the site {run_here(job, self.say)['site']}. All of its readings are simulated.")
+        self.say("`serve` will keep it fed, train its forecast and find its episodes.")
