@@ -3,6 +3,7 @@
 import csv
 import gzip
 import re
+import struct
 import zipfile
 import zlib
 from collections import defaultdict
@@ -26,7 +27,7 @@ from apps.datasets.tables.workbook import markup_table, workbook_tables
 from minesafety.refusal import Refusal
 
 DAMAGE = (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, NotImplementedError, csv.Error, UnicodeError)
-LIBRARY_DAMAGE = (pa.ArrowInvalid, python_calamine.CalamineError, ElementTree.ParseError)
+LIBRARY_DAMAGE = (pa.ArrowInvalid, python_calamine.CalamineError, struct.error, ElementTree.ParseError)
 
 
 @dataclass

@@ -1,5 +1,6 @@
 import gzip
 from datetime import date, datetime, time
+from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -29,6 +30,7 @@ SAME = {
     "footers": WIDE + "\nTotal,2.04,0.61\nMax,1.62,0.31\nÖsszesen,2.04,0.61\nPrinted 2026-03-15 09:00\n",
     "repeated header": WIDE.replace("0.3\n", "0.3\n\nPage 2\ntime,T1,T2\n"),
     "trailing separators": WIDE.replace("3\n", "3,\n").replace("31\n", "31,,\n"),
+    "typed minus": WIDE.replace("time", "time −"),
     "gzip": gzip.compress(WIDE.encode()),
     "zip with notes": zipped({"readme.txt": "Exported by the night shift", "a/b.csv": WIDE, "__MACOSX/._b": "x"}),
     "workbook": workbook({"Notes": [["Ask the dispatcher"]], "Data": SHEET}),
@@ -64,6 +66,12 @@ def test_a_workbook_is_read_as_it_is_shown(read):
 def test_one_short_word_is_enough_to_find_the_encoding(read, heading, encoding):
     result = read(f"{heading}\n{minutes(1)}".encode(encoding))
     assert result.sensors == {heading.split(",")[1].split()[0]: ("temperature", "°C")}
+
+
+@pytest.mark.parametrize("name", ["percent.xls", "percent-unpadded.xls"])
+def test_a_legacy_workbook_is_read_as_it_is_shown(name):
+    """The file has a title, then the readings of WIDE with 1.62 typed as 1.62%."""
+    assert Read(Path(__file__).with_name(name)).rows == WIDE_ROWS
 
 
 def test_rows_keep_their_numbers_across_blocks(read, monkeypatch):
