@@ -7,8 +7,8 @@ from worker.ml.optimizers.base import Search, Swarm
 HOVER_CHANCE = 0.9  # g
 TENT_PEAK = 0.499  # at exactly 0.5 each step shifts one bit out, and the orbit dies at 0 within 55 steps
 SMALLEST_LENS_RATIO = 0.1  # k = 2r would otherwise throw every image against the wall
-# |ub - lb| / w * e / (a * pi) of eq. 12, with e = 0.6, w = 3 and an aperture of radius a = |ub - lb| / 2.
-DIFFRACTION_GAIN = 2 * 0.6 / (3 * np.pi)
+# |ub - lb| / w * e / (a * pi) of eq. 12, with e = 0.6, w = 3 and an aperture of radius a = |ub - lb| / 10.
+DIFFRACTION_GAIN = 10 * 0.6 / (3 * np.pi)
 
 
 class BKA(Swarm):
@@ -29,7 +29,8 @@ class BKA(Swarm):
         h = 2 * np.sin(self.rng.random((self.population, 1)) + np.pi / 2)  # eq. 5
         ahead = self.losses < self.losses[self.rng.integers(self.population, size=self.population)]
         heading = np.where(ahead[:, None], x - self.best, self.best - h * x)
-        yield from self.attempt(x + self.migration_gain * self.rng.standard_cauchy(x.shape) * heading)  # eq. 4
+        stride = self.migration_gain * self.rng.standard_cauchy((self.population, 1))
+        yield from self.attempt(x + stride * heading)  # eq. 4
 
 
 class BKA1(BKA):
