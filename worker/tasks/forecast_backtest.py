@@ -54,9 +54,9 @@ class Backtest:
             if not len(part.origin):
                 continue
             unit = self.units[part.target, None]
-            values = [part.outlook.forecast, part.low, part.high, part.outlook.expected_peak]
-            forecast, low, high, peak = ((each * unit).round(6).ravel().tolist() for each in values)
-            chance = part.outlook.chance(self.limits[part.target]).round(6).ravel()
+            values = [part.outlook.forecast, part.outlook.low, part.outlook.high, part.outlook.expected_peak]
+            forecast, low, high, peak = ((each * unit).round(5).ravel().tolist() for each in values)
+            chance = part.outlook.chance(self.limits[part.target]).round(8).ravel()
             origins, sensors = (
                 np.repeat(each, len(LEADS)).tolist()
                 for each in (clock.iso(part.origin, self.site.zone), tags[part.target])

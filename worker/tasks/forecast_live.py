@@ -63,9 +63,10 @@ def _fill(forecaster: Forecaster, grid: Grid, outlooks: Sequence[Outlook]) -> No
     known = ~np.isnan(grid.means[forecaster.layout.targets[targets], cells])
     outlooks = [each for each, has_value in zip(outlooks, known, strict=True) if has_value]
     windows = WindowCutter(grid, forecaster.layout).cut(targets[known], cells[known])
-    predicted = forecaster.outlook(windows)
-    low, high = predicted.band(np.array([each.widening for each in outlooks])[:, None] * forecaster.stretch)
-    values, peaks = _rounded(np.dstack([predicted.forecast, low, high])), _rounded(predicted.expected_peak[:, -1])
+    stretch = np.array([each.widening for each in outlooks])[:, None] * forecaster.stretch
+    predicted = forecaster.outlook(windows).stretched(stretch)
+    values = _rounded(np.dstack([predicted.forecast, predicted.low, predicted.high]))
+    peaks = _rounded(predicted.expected_peak[:, -1])
     chances = {
         level: predicted.chance(np.array([e.limits.get(level, np.nan) / per_percent(e.sensor) for e in outlooks]))
         for level in LEVELS
@@ -77,7 +78,7 @@ def _fill(forecaster: Forecaster, grid: Grid, outlooks: Sequence[Outlook]) -> No
             for minutes, three in zip(LEADS, values[row], strict=True)
         ]
         if not outlook.sensor.falling:
-            outlook.chances = {level: round(float(chances[level][row, -1]), 4) for level in outlook.limits}
+            outlook.chances = {level: round(float(chances[level][row, -1]), 6) for level in outlook.limits}
     _explain(forecaster, windows, outlooks)
 
 
@@ -85,7 +86,7 @@ def _explain(forecaster: Forecaster, windows: Windows, outlooks: Sequence[Outloo
     channels = forecaster.layout.channels[windows.target, 1:]
     rows = zip(outlooks, channels, windows.alive[:, 1:], _rounded(forecaster.drivers(windows)), strict=True)
     for outlook, neighbours, alive, (own, *effects, clock) in rows:
-        drivers = [("Its own recent trend", own), ("Time of day", clock)]
+        drivers = [("Its own recent trend", own)] + [("Time of day", clock)] * int(forecaster.layout.knows_habits[0])
         for neighbour, is_alive, effect in zip(neighbours, alive, effects, strict=True):
             if is_alive:
                 drivers.append((forecaster.keys[neighbour], effect))

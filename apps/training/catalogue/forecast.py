@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from apps.training.catalogue.entries import ModelEntry, Setting, TaskEntry
 
-EPOCHS = Setting("epochs", "Epochs", 16, "log-integer", 6, 40)
+EPOCHS = Setting("epochs", "Epochs", 12, "log-integer", 6, 40)
 RATE = Setting("learning_rate", "Learning rate", 4e-3, "log", 1e-4, 3e-2)
-DECAY = Setting("weight_decay", "Weight decay (L2)", 0.1, "log", 1e-4, 1)
+DECAY = Setting("weight_decay", "Weight decay (L2)", 0.4, "log", 1e-4, 1)
 FITTING = (RATE, DECAY, EPOCHS)
 CNN = (
     Setting("filters", "Convolution filters", 32, "log-integer", 8, 96),
@@ -38,7 +38,7 @@ LINEAR = ModelEntry(
     "linear",
     "Linear regression",
     "Ridge regression on recent changes, for each sensor. Trains in seconds.",
-    (Setting("penalty", "Ridge penalty", 300.0, "log", 1, 1e5),),
+    (Setting("penalty", "Ridge penalty", 1000.0, "log", 1, 1e5),),
     short_trials=False,
 )
 TREES = ModelEntry(

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from worker.ml.forecast.grid import DAY, HORIZON, LEADS, MINUTE, Grid
+from worker.ml.forecast.selection import NOBODY
 from worker.ml.forecast.windows import WindowCutter, Windows
 
-HALF_LIFE = 45 * DAY  # of an example's weight, since a face advances into different ground
+HALF_LIFE = 20 * DAY  # of an example's weight, since a face advances into different ground
 DROPPED_NEIGHBOURS = 0.04  # the share hidden in training, so that a model learns to do without any of them
 
 
@@ -75,8 +76,11 @@ def to_learn(cutter: WindowCutter, stop: int, most: int) -> Examples:
 
 
 def _candidates(cutter: WindowCutter, start: int, stop: int, most: int) -> tuple[np.ndarray, np.ndarray]:
-    grid = cutter.grid
-    found = usable(grid, cutter.layout.targets)[:, start : max(start, stop - grid.cells(HORIZON))].T
+    grid, layout = cutter.grid, cutter.layout
+    found = usable(grid, layout.targets)
+    for neighbours in layout.channels.T[1:]:  # test gas at a neighbour would teach the model to ignore that sensor
+        found &= ~grid.spikes[neighbours] | (neighbours == NOBODY)[:, None]
+    found = found[:, start : max(start, stop - grid.cells(HORIZON))].T
     flat = np.flatnonzero(found)
     if len(flat) > most:
         flat = np.sort(np.random.default_rng(0).choice(flat, most, replace=False))

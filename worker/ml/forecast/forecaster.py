@@ -10,7 +10,7 @@ from worker.ml.contract import Params
 from worker.ml.forecast.learners import make_learner
 from worker.ml.forecast.learners.base import Arrays, Learner, prefixed, under
 from worker.ml.forecast.selection import NOBODY, Layout
-from worker.ml.forecast.spread import Spread, chance_above, expected
+from worker.ml.forecast.spread import MEDIAN, Spread, chance_above, expected
 from worker.ml.forecast.windows import Windows
 
 FORMAT = 1
@@ -22,13 +22,23 @@ class Outlook:
 
     now: np.ndarray  # (n,)
     forecast: np.ndarray
-    below: np.ndarray  # the band's reach before it is stretched
+    below: np.ndarray  # how far the band reaches
     above: np.ndarray
     peaks: np.ndarray  # (n, leads, levels) quantiles of the highest reading up to each lead
 
-    def band(self, stretch: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        low = np.maximum(self.forecast - stretch * self.below, _lowest(self.now))
-        return low, self.forecast + stretch * self.above
+    def stretched(self, stretch: np.ndarray) -> "Outlook":
+        """With the band, and the doubt about the peak, wider by these factors for each row and lead."""
+        median = self.peaks[..., MEDIAN, None]
+        peaks = median + stretch[..., None] * (self.peaks - median)
+        return replace(self, below=stretch * self.below, above=stretch * self.above, peaks=peaks)
+
+    @property
+    def low(self) -> np.ndarray:
+        return np.maximum(self.forecast - self.below, _lowest(self.now))
+
+    @property
+    def high(self) -> np.ndarray:
+        return self.forecast + self.above
 
     @property
     def expected_peak(self) -> np.ndarray:

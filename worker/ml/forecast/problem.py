@@ -53,6 +53,7 @@ class ForecastProblem:
         targets = np.flatnonzero(grid.is_methane)[origins.any(axis=1)]
         self.layout, self.heat_maps = choose_layout(grid.part(0, self.validation_start), targets)
         self.cutter = WindowCutter(grid, self.layout)
+        self._last_trial: tuple[tuple, Learner] | None = None
         self.data_range = (self._moment(times[0]), self._moment(-1))
         self.fingerprint = hashlib.sha256(grid.times.tobytes() + grid.means.tobytes()).hexdigest()
 
@@ -69,7 +70,9 @@ class ForecastProblem:
         return to_score(self.cutter, self.test_start, len(self.grid.times), MOST_TO_TEST)
 
     def trial(self, model: str, params: Params, effort: float, seed: int, monitor: Monitor) -> float:
-        return self._validation_loss(self._learn(model, params, effort, seed, Progress(monitor).shown(1)))
+        learner = self._learn(model, params, effort, seed, Progress(monitor).shown(1))
+        self._last_trial = ((model, params, effort, seed), learner)
+        return self._validation_loss(learner)
 
     def assess(self, model: str, params: Params, seed: int, monitor: Monitor) -> list[dict[str, Any]]:
         """A model's errors at each lead on the test days, for comparing models without keeping them."""
@@ -97,6 +100,9 @@ class ForecastProblem:
         return Fitted(*forecaster.save(), loss, wins and loss < 1, _scores(details["by_lead"]), details, steps)
 
     def _learn(self, model: str, params: Params, effort: float, seed: int, monitor: Monitor) -> Learner:
+        last, self._last_trial = self._last_trial, None
+        if last and last[0] == (model, params, effort, seed):  # a tuner fits its new leader straight after trying it
+            return last[1]
         learner = make_learner(model, params)
         learner.fit(self.training, self.validation, effort, seed, monitor)
         return learner

@@ -20,8 +20,6 @@ class Replayed:
     origin: np.ndarray  # ms
     target: np.ndarray  # row of the layout
     outlook: Outlook
-    low: np.ndarray
-    high: np.ndarray
 
 
 class Replay:
@@ -49,5 +47,5 @@ class Replay:
         needed = np.full(now.shape, np.nan)
         last_lead = (each[:, -1] for each in (outlook.forecast, outlook.below, outlook.above))
         needed[rows] = needed_stretch(later[rows], *last_lead) / stretch[-1]
-        band = outlook.band(self.widening.through(needed)[rows][:, None] * stretch)
-        return Replayed(cutter.grid.times[first + cells], targets, outlook, *band)
+        outlook = outlook.stretched(self.widening.through(needed)[rows][:, None] * stretch)
+        return Replayed(cutter.grid.times[first + cells], targets, outlook)

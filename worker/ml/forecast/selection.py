@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from worker.ml.forecast.grid import MINUTE, Grid
+from worker.ml.forecast.grid import DAY, MINUTE, Grid
 
 MOST_NEIGHBOURS = 4
 MODERATE = 0.4  # the SCBA paper's bar for |R|, met between levels or between ten-minute changes at some lag
@@ -14,6 +14,8 @@ MOST_SAMPLES = 8000
 FEWEST_SAMPLES = 60
 HEAT_MAP_SIZE = 8
 NOBODY = -1
+# With fewer days than this, the time and the level only tell the days apart, and a model learns them by heart.
+DAYS_FOR_HABITS = 5
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,7 @@ class Layout:
     traits: np.ndarray  # (targets, 1 + neighbours, 3) lag, and correlation of changes and of levels
     spreads: np.ndarray  # (sensors,) the usual range of each, in its own unit
     floor: np.ndarray  # the site's mean methane, added to each scale so that clean air does not magnify noise
+    knows_habits: np.ndarray  # whether the time of day, the past day and the level are inputs
 
     @property
     def targets(self) -> np.ndarray:
@@ -67,7 +70,9 @@ def choose_layout(training: Grid, targets: np.ndarray) -> tuple[Layout, dict[str
     known = np.ma.masked_invalid(sample)
     spreads = 4 * known.std(axis=1).filled(0).clip(1e-9)
     floor = max(float(np.abs(known[targets].compressed()).mean()), 1e-3)
-    return Layout(channels, traits, spreads.astype(np.float32), np.array([floor], np.float32)), heat_maps
+    days = (~np.isnan(training.means[targets])).any(axis=0).sum() * training.step / DAY
+    habits = np.array([days >= DAYS_FOR_HABITS], np.float32)
+    return Layout(channels, traits, spreads.astype(np.float32), np.array([floor], np.float32), habits), heat_maps
 
 
 def _best_lags(grid: Grid, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -13,7 +13,8 @@ from worker.ml.forecast.windows import Windows
 
 BAND_LEVELS = (0.05, 0.95)
 PEAK_LEVELS = np.array([0.02, 0.1, 0.3, 0.5, 0.7, 0.85, 0.93, 0.975, 0.993])
-SETTINGS = {"epochs": 20, "learning_rate": 3e-3, "weight_decay": 0.1}
+MEDIAN = 3  # its place among those
+SETTINGS = {"epochs": 20, "learning_rate": 3e-3, "weight_decay": 0.5}
 WIDTH = 128
 OUTPUTS = 1 + len(BAND_LEVELS) + len(PEAK_LEVELS)  # for each lead; the first is the mean change
 LEAST_GAP = 1e-4  # % CH4 between quantiles
@@ -57,9 +58,11 @@ def expected(quantiles: np.ndarray) -> np.ndarray:
 
 
 def chance_above(quantiles: np.ndarray, limit: np.ndarray) -> np.ndarray:
-    """Interpolates the log-odds between quantiles, and carries the outer slopes on as exponential tails."""
-    odds = logit(PEAK_LEVELS)
+    """Interpolates the log-odds between quantiles. Past the last they fall as a power law: gas has a heavy tail."""
+    odds, top = logit(PEAK_LEVELS), quantiles[..., -1]
     upper = (quantiles < limit[..., None]).sum(axis=-1).clip(1, len(odds) - 1)
     left, right = (np.take_along_axis(quantiles, index[..., None], axis=-1)[..., 0] for index in (upper - 1, upper))
     slope = (odds[upper] - odds[upper - 1]) / np.maximum(right - left, LEAST_GAP)
-    return expit(-odds[upper - 1] - slope * (limit - left))
+    within = odds[upper - 1] + slope * (np.minimum(limit, top) - left)
+    beyond = np.maximum(limit - top, 0) / np.maximum(top - quantiles[..., MEDIAN], LEAST_GAP)
+    return expit(-within - odds[-1] * np.log1p(beyond))

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
 
-from worker.ml.forecast.cleaning import fill_gaps
-from worker.ml.forecast.grid import HOUR, MINUTE, Grid
+from worker.ml.forecast.cleaning import SPIKE_HEIGHT, fill_gaps, without_ended_spikes
+from worker.ml.forecast.grid import HOUR, MINUTE, SPIKE_WIDTH, Grid
 from worker.ml.forecast.selection import NOBODY, Layout
 
 WINDOW = 2 * HOUR
@@ -94,19 +94,21 @@ class WindowCutter:
         unit = np.where(is_methane, scale[:, None], layout.spreads[channels])[..., None]
         tokens = (cells - newest) @ self.pooling / unit
         level = np.where(is_methane, newest[..., 0] - now[:, None], 0) / scale[:, None]
-        level[:, 0] = now / scale
+        level[:, 0] = now / scale * layout.knows_habits
         present = np.dstack([alive, level, layout.traits[targets]]).astype(np.float32)
-        past = (self._past(channels, origins, cells) - newest) / unit
+        past = (self._past(channels, origins, cells) - newest) / unit * layout.knows_habits
         angle = 2 * np.pi * grid.day_fraction[origins, None] * np.arange(1, 5)
-        clock = np.hstack([np.sin(angle), np.cos(angle)]).astype(np.float32)
+        clock = np.hstack([np.sin(angle), np.cos(angle)]).astype(np.float32) * layout.knows_habits
         return Windows(targets, now, scale, tokens.transpose(0, 2, 1), present, past, clock).keeping(alive)
 
     def _cells(self, channels: np.ndarray, origins: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        cells = self.calm[channels, origins[:, None]]
-        # Only later readings could show that the newest cells are a spike, so these are taken as real gas.
-        cells[..., -self.grid.spike_lag :] = self.raw[channels, origins[:, None]]
+        grid, cells = self.grid, self.calm[channels, origins[:, None]]
+        # The grid judged the newest cells by later ones, so they are judged again without those.
+        cells[..., -grid.spike_lag :] = raw = self.raw[channels, origins[:, None]]
+        fallen = grid.is_methane[channels] & (np.fmax.reduce(raw, axis=-1) > raw[..., -1] + SPIKE_HEIGHT)
+        cells[fallen] = without_ended_spikes(cells[fallen], grid.cells(SPIKE_WIDTH))
         missing = np.isnan(cells)
-        alive = (channels != NOBODY) & ~missing[..., -self.grid.cells(SILENCE) :].all(axis=-1)
+        alive = (channels != NOBODY) & ~missing[..., -grid.cells(SILENCE) :].all(axis=-1)
         cells[~alive] = 0
         if (gappy := alive & missing.any(axis=-1)).any():
             cells[gappy] = fill_gaps(cells[gappy])

@@ -14,7 +14,7 @@ from worker.ml.forecast.windows import Windows
 # Each candidate's rough share of the training time.
 CANDIDATES = {"scba": 0.45, "mlp": 0.15, "linear": 0.03, "trees": 0.37}
 # A few days choose weights noisily, so they are drawn halfway to equal among the candidates close to the best.
-EQUAL_SHARE, CLOSE = 0.5, 1.15
+EQUAL_SHARE, CLOSE = 0.5, 1.08
 
 
 class Blend(Learner):
