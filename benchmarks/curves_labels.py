@@ -21,10 +21,11 @@ POOL, UNSEEN = 490, 700
 
 
 def labels_needed(opinions: Opinions, labels: np.ndarray, pool: np.ndarray, informative: bool) -> int:
-    unseen, waiting, done = np.arange(UNSEEN), pool.tolist(), []
+    unseen, waiting = np.arange(UNSEEN), pool.tolist()
+    done: list[int] = []
     while waiting:
         rows = np.concatenate([unseen, waiting])
-        revised = taught(opinions[rows], opinions[np.array(done, int)], labels[done].tolist(), 1.0)
+        revised = taught(opinions[rows], opinions[np.array(done, np.intp)], labels[done].tolist(), 1.0)
         if (np.array(revised.classes)[revised.chances[unseen].argmax(1)] == labels[unseen]).mean() >= GOAL:
             break
         rest = revised[np.arange(UNSEEN, len(rows))]

@@ -84,6 +84,9 @@ def sayings(table: "PlainTable", rows: list[int]) -> list[Said]:
 def read_curves(path: Path, timezone: str, name: str = "", date_order: str = "") -> list[FileCurve]:
     """In the order of their first rows. Rows may come in any order, and one without a value is a gap."""
     table = open_table(path, ["curve", "time", "value"], name)
+    padding = np.isin(table.texts("value"), ["NaN", "nan"])  # as NumPy and MATLAB fill out curves of unequal length
+    if not padding.all():
+        table.batch = table.batch.take(np.flatnonzero(~padding))
     names, labels = table.texts("curve"), optional_texts(table, "label")
     times = table.seconds("time", timezone=timezone, date_order=date_order)
     values = table.numbers("value", allow_blank=True)

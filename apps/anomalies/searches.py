@@ -12,7 +12,7 @@ from apps.sensors import store
 from apps.sensors.models import Chunk, Sensor, Source
 from apps.sites.models import Site
 
-READINGS_AT_ONCE = 3_000_000
+READINGS_AT_ONCE = 1_500_000
 Period = tuple[int, int]
 
 

@@ -103,7 +103,7 @@ class CurveSetSerializer(serializers.ModelSerializer):
 class LabelFileSerializer(serializers.Serializer):
     file = serializers.FileField()
     overwrite = serializers.BooleanField(default=False, help_text="Replace labels that differ from the file's.")
-    date_order = serializers.ChoiceField(["dmy", "mdy"], default="", allow_blank=True)
+    date_order = serializers.RegexField("^(dmy|mdy)$", default="", allow_blank=True, help_text="For 03/04/2026.")
 
 
 class CurveFileSerializer(LabelFileSerializer):

@@ -88,7 +88,7 @@ def test_a_mines_own_model_still_knows_the_gas_that_it_has_not_seen(site, episod
     "text",
     [
         "Curves\n\nLABEL;Curve;Time;Value\n=Blast;b;10;2,5\nNormal;a;0;0,1\n;a;10;0,2\n\n;b;0;0,1\n;c;0;0,3\n",
-        SMALL + "b,10,0.4,=Blast\nc,5,,\n",
+        SMALL + "b,10,0.4,=Blast\nc,5,,\nc,6,NaN,\n",
     ],
     ids=["as a spreadsheet saves it", "with a repeated time and a gap"],
 )

@@ -105,7 +105,9 @@ class Search:
     def _evidence(self, sensor: Sensor, curve: Curve, span: Span, near: list[Sensor]) -> dict[str, Any]:
         heard = {}
         for other in self.sensors:
-            said = None if other == sensor else neighbours.witness(curve, span, self.measured[other])
+            if other == sensor or not (other in near or neighbours.may_have_risen(self.measured[other], span)):
+                continue
+            said = neighbours.witness(curve, span, self.measured[other])
             if said and (other in near or said.rise >= neighbours.UNMISTAKABLE_RISE):
                 heard[other] = said
         heard = dict(sorted(heard.items(), key=lambda pair: (not pair[1].confirms, -pair[1].rise)))

@@ -4,6 +4,7 @@ from dataclasses import asdict
 from functools import cache
 from hashlib import sha256
 from pathlib import Path
+from typing import Any
 
 from apps.training.archive import Archive, pack, unpack
 from apps.training.catalogue.curves import TASK
@@ -16,7 +17,7 @@ CURVES, SEED = 3850, 100
 @cache
 def starter() -> Fitted:
     archive = unpack(FILE.read_bytes())
-    record = archive.record | {"scores": [Score(**score) for score in archive.record["scores"]]}
+    record: dict[str, Any] = archive.record | {"scores": [Score(**score) for score in archive.record["scores"]]}
     return Fitted(archive.state, archive.arrays, **record)
 
 

@@ -27,6 +27,7 @@ from worker.tasks.curves_starter import starter, starter_digest
 from worker.tasks.model_files import load_fitted
 
 RANKED = 60
+NOTICEABLE = 0.025  # each label stirs every chance, and rewriting thousands of rows would hold up the next
 ROWS_PER_COMMIT = 200
 
 
@@ -182,6 +183,8 @@ def _store(episodes: list[Episode], updates: list[dict[str, Any]]) -> None:
     changed = []
     for episode, update in zip(episodes, updates, strict=True):
         suggestion, before = episode.suggestion, vars(episode.suggestion).copy()
+        if update.get("label") == before["label"] and abs(update["chance"] - before["chance"]) < NOTICEABLE:
+            del update["chance"], update["chances"]
         vars(suggestion).update(update)
         update["annotation"] = annotation(episode, suggestion) if episode.sensor_id else ""
         if differences := {name: value for name, value in update.items() if value != before[name]}:

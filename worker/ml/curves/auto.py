@@ -55,7 +55,8 @@ class Auto:
         return {name: np.asarray(rows, np.float32) for name, rows in parts.items()}
 
     def fit(self, inputs: Arrays, targets: np.ndarray, attempt: Attempt) -> Arrays:
-        params, arrays = attempt.params, {}
+        params = attempt.params
+        arrays: Arrays = {}
         for name in ("kernels", "spectra", "descriptors"):
             arrays |= fit_scaling(name, inputs[name])
         joined, descriptors = _weighted(arrays, params, inputs)

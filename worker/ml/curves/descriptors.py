@@ -54,7 +54,7 @@ def _crossings(shape: Curve) -> np.ndarray:
     for height in HEIGHTS:
         above = shape.values >= min(height, shape.values.max())
         first, last = runs(above)
-        main = min(np.searchsorted(last, shape.values.argmax()), len(last) - 1)
+        main = np.searchsorted(last, shape.values.argmax())
         up, down = _crossed(shape, first[main], -1, height), _crossed(shape, last[main], 1, height)
         rows.append((weights[above].sum(), len(first), shape.times[last[-1]] - shape.times[first[0]], up, down))
     total, pulses, span, ups, downs = np.array(rows).T

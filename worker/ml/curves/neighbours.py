@@ -38,6 +38,12 @@ def closest(curves: list[Curve]) -> list[list[int]]:
     return np.argsort(-likeness, axis=1, kind="stable")[:, : min(NEIGHBOURS, len(curves) - 1)].tolist()
 
 
+def may_have_risen(other: Curve, span: Span) -> bool:
+    """A quick look at a distant sensor, before hearing it as a witness."""
+    around = other.between(span.start - TRAVEL_SECONDS, span.end + TRAVEL_SECONDS)
+    return bool(len(around) and np.ptp(around.values) >= UNMISTAKABLE_RISE)
+
+
 def witness(own: Curve, span: Span, other: Curve) -> Witness | None:
     """None if the neighbour has no readings around the episode."""
     around = other.between(span.start - TRAVEL_SECONDS, span.end + TRAVEL_SECONDS)
@@ -48,7 +54,8 @@ def witness(own: Curve, span: Span, other: Curve) -> Witness | None:
     own_around = own.between(span.start - TRAVEL_SECONDS, span.end + TRAVEL_SECONDS)
     needed = max(LEAST_RISE, min(ENOUGH_RISE, 2 * ordinary, _rise(own_around) / 4))
     wider = other.between(around.times[0] - TEST_GAS_SECONDS, around.times[-1] + TEST_GAS_SECONDS)
-    ours, theirs = _test_gas(own_around, span), _test_gas(wider)
+    ours = _test_gas(own_around, span)
+    theirs = ours and _test_gas(wider)
     # A technician walks from one sensor to the next in minutes, which looks like travelling gas. But gas leaves a
     # tail and spreads, so two tailless blocks that never overlap are two tests, and only the rest counts.
     tested_too = bool(ours and theirs and (theirs.start > ours.end or theirs.end < ours.start))
