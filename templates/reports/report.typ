@@ -26,13 +26,13 @@
 #let fact(label, value) = [#aside(label) \ #text(15pt, strong(value))]
 // Tags and causes may be long runs with no space in them, which would overprint the next column.
 #let breakable(words) = words.replace(regex("[!-~]{14}"), run => run.text + "\u{200b}")
-#let listing(columns, align, header, rows) = text(7.5pt, table(
+#let listing(columns, align, header, rows, split: false) = text(7.5pt, table(
   columns: columns,
   align: align,
   inset: (x: 4pt, y: 4pt),
   stroke: (x: none, y: 0.4pt + rule),
   table.header(..header.map(aside)),
-  ..rows.flatten().map(table.cell.with(breakable: false)),
+  ..rows.flatten().map(table.cell.with(breakable: split)),
 ))
 
 #let panel(sensor) = block(breakable: false, below: 12pt, {
@@ -78,7 +78,7 @@
 
 = Sensors
 #listing(
-  (1fr, 46pt, 78pt, 58pt, 60pt, 60pt, 46pt),
+  (1fr, 46pt, 78pt, 66pt, 60pt, 60pt, 46pt),
   (left, right, right, right, right, right, right),
   ([Sensor], [Limits], [Peak], [Mean], [Time over warning], [Time over alarm], [Coverage]),
   report.sensors.map(sensor => (
@@ -111,6 +111,8 @@
       alarm.lasted,
       [#if alarm.cause == "" [No cause recorded] else { breakable(alarm.cause) } \ #aside(alarm.notes)],
     )),
+    // A row that may not split would run off the page, given a long enough cause.
+    split: report.alarms.any(alarm => alarm.cause.len() > 500),
   )
 }
 

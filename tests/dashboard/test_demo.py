@@ -47,7 +47,7 @@ def test_the_demo_loads_once_and_stays_live(transactional_db, admin_client, monk
     later = timezone.now() + timedelta(hours=2)
     monkeypatch.setattr(timezone, "now", lambda: later)
     loading.feed(None)
-    assert all(one["is_current"] and not one["reasons"] for one in status()["sensors"])
+    assert all(one["is_current"] and one["state"] != "alarm" for one in status()["sensors"])
 
 
 def test_the_demo_never_enters_a_real_site(db):

@@ -82,6 +82,13 @@ def test_users_text_stays_text(site, engineer):
     assert "$x$ &lt;b&gt;" in engineer.get("/sites/test-mine/reports/").text
 
 
+def test_causes_longer_than_a_page_are_printed_in_full(sensor, engineer):
+    for number in range(3):
+        acknowledge(sensor.alarms.get(level="alarm"), engineer.user, "The fan stopped. " * 110 + f"End{number}")
+    pages = [page.extract_text() for page in PdfReader(io.BytesIO(download(engineer, "pdf"))).pages]
+    assert sum("stopped" in page for page in pages) > 1 and any("End2" in page for page in pages)
+
+
 def test_chinese_names_print(site, engineer):
     require("Noto Sans CJK SC" in pdf.fonts().families(), "the font Noto Sans CJK")
     upload(add_sensor(site, name="上隅角甲烷"), each_minute([0.1, 0.2]))
