@@ -38,7 +38,7 @@ def forecast_figure(row: SensorForecast) -> Figure:
     layout["yaxis"]["range"] = [min(bottom, *low), max(top, 1.08 * max(high))]
     at_origin = {"xref": "x", "yref": "paper", "x0": x[0], "x1": x[0], "y0": 0, "y1": 1}
     layout["shapes"].append({"type": "line", "line": {"color": "var(--forecast)", "width": 1}, **at_origin})
-    label = {"text": "Forecast, with 90% band", "font": {"color": "var(--forecast)", "size": 12}, "showarrow": False}
+    label = {"text": "Forecast", "font": {"color": "var(--forecast)", "size": 12}, "showarrow": False}
     layout["annotations"].append({"x": x[0], "y": 1, "yref": "paper", "xanchor": "left", "yanchor": "top", **label})
     return figure
 

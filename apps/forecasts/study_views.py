@@ -31,8 +31,8 @@ def backtest(request: SiteRequest, site: Site) -> HttpResponse:
 
 
 def _rival(plain: list[dict[str, Any]], rule: dict[str, Any]) -> dict[str, Any]:
-    """The plain threshold that comes nearest to giving as many false warnings; of equals, the better."""
-    return min(plain, key=lambda row: (abs(row["false_per_shift"] - rule["false_per_shift"]), -row["caught"]))
+    """The plain threshold that comes nearest to catching as many; of equals, that with the fewest false warnings."""
+    return min(plain, key=lambda row: (abs(row["caught"] - rule["caught"]), row["false_per_shift"]))
 
 
 @site_page()

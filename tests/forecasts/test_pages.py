@@ -12,7 +12,7 @@ def test_an_engineer_trains_backtests_and_sets_the_trade_off(face, engineer_page
     page.get_by_role("button", name="Train forecast").click()
     expect(page.get_by_role("progressbar")).to_be_visible()
     run_jobs()
-    expect(page.locator("#forecast")).to_contain_text("Forecast, with 90% band", timeout=20_000)
+    expect(page.locator("#forecast")).to_contain_text("Forecast", timeout=20_000)
     expect(page.get_by_text("for no change")).to_be_visible()
     page.get_by_role("link", name="Accuracy").click()
     expect(page.locator(".heatmaplayer image")).to_be_visible(timeout=20_000)

@@ -72,12 +72,13 @@ def _warnings(job: Job, test: Backtest, done: float) -> dict[str, Any]:
     forecaster = test.forecaster
     times = cell_ends(test.start, test.end, forecaster.step, forecaster.phase)
     level, chance = np.full((2, len(test.sensors), len(times)), np.nan, np.float32)
-    spikes = np.zeros(level.shape, bool)
+    spikes, copied = np.zeros(level.shape, bool), None
     for grid, part in test.replay():
-        # Levels come from the grid, so that an exceedance counts even where nothing could be forecast.
-        _, here, there = np.intersect1d(times, grid.times[: -grid.spike_lag], return_indices=True)
-        cells = np.ix_(forecaster.layout.targets, there)
-        level[:, here], spikes[:, here] = grid.peaks[cells] / test.limits[:, None].astype("f4"), grid.spikes[cells]
+        if grid is not copied:  # levels come from the grid, so an exceedance counts even where nothing was forecast
+            _, here, there = np.intersect1d(times, grid.times[: -grid.spike_lag], return_indices=True)
+            cells = np.ix_(forecaster.layout.targets, there)
+            level[:, here], spikes[:, here] = grid.peaks[cells] / test.limits[:, None].astype("f4"), grid.spikes[cells]
+            copied = grid
         origins = np.searchsorted(times, part.origin)
         chance[part.target, origins] = part.outlook.chance(test.limits[part.target])[:, -1]
         job.report(done + (1 - done) * origins.max(initial=0) / max(1, len(times)), "Replaying the period")

@@ -63,8 +63,11 @@ def _notice(warning: np.ndarray, onsets: np.ndarray, ahead: int) -> np.ndarray:
 
 
 def _false(warning: np.ndarray, reached: np.ndarray, ahead: int) -> int:
-    """As with live alerts, a warning stands for a horizon after it was last renewed; it is false if it then lapses."""
-    cells = np.flatnonzero(warning)
-    lapsed = cells[(np.diff(cells, append=len(warning) + ahead) > ahead) & (cells + ahead < len(warning))]
+    """A warning speaks for one horizon and then counts afresh, or a rule that always warned would seldom be wrong."""
+    cells = np.flatnonzero(warning[:-ahead])
     so_far = np.cumsum(reached)
-    return int((so_far[lapsed + ahead] == so_far[lapsed]).sum())
+    wrong, following = so_far[cells + ahead] == so_far[cells], np.searchsorted(cells, cells + ahead)
+    count = index = 0
+    while index < len(cells):
+        count, index = count + int(wrong[index]), following[index]
+    return count

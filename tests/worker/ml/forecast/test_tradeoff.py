@@ -22,3 +22,8 @@ def test_catches_notice_and_false_warnings_are_counted_by_event():
     assert row("forecast", 0.65) == (1, 12, 0)
     assert row("forecast", 0.75) == (0, None, 0)
     assert row("plain", 0.85) == (1, 3, 0)
+
+
+def test_a_warning_that_never_ends_is_wrong_every_twenty_minutes():
+    result = trade_off([Trace(np.full(480, 0.6), np.ones(480), np.zeros(480, bool))], MINUTE)
+    assert (result["plain"][0]["false_per_shift"], result["plain"][0]["time_warned"]) == (23, 1)
