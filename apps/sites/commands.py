@@ -3,7 +3,8 @@
 import io
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
@@ -40,12 +41,20 @@ class MineCommand(BaseCommand):
         for text in lines:
             self.stdout.write(text, ending="")
 
-    def site_or_new(self, name: str, timezone: str | None) -> Site:
-        site = find_site(name)
-        if site is None:
-            site = create_site(name, timezone or "UTC")
-            self.say(f"Created the site “{site.slug}”, in the time zone {site.timezone}.")
-        return site
+    @contextmanager
+    def site_or_new(self, name: str, timezone: str | None) -> Iterator[Site]:
+        """A new site stays only if the block stores something in it."""
+        if site := find_site(name):
+            yield site
+            return
+        site = create_site(name, timezone or "UTC")
+        try:
+            yield site
+        except BaseException:
+            # Another command may have found the site meanwhile.
+            Site.objects.filter(pk=site.pk, uploads=None, datasets=None, sources=None).delete()
+            raise
+        self.say(f"Created the site “{site.slug}”, in the time zone {site.timezone}.")
 
 
 def add_site_and_period(parser: CommandParser) -> None:

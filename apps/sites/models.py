@@ -30,7 +30,7 @@ class Site(models.Model):
         return self.name
 
     def get_absolute_url(self) -> str:
-        return f"{reverse('sites')}sites/{self.slug}/"
+        return reverse("home", args=[self.slug])
 
     @property
     def zone(self) -> ZoneInfo:

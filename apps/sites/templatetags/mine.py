@@ -65,10 +65,7 @@ def words(name: str) -> str:
 @register.simple_tag(takes_context=True)
 def nav_link(context: template.RequestContext, name: str, label: str) -> str:
     """A link to one of the site's sections, marked when the page lies within it."""
-    try:
-        url = reverse(name, args=[context["site"].slug])
-    except Exception:  # TEMPORARY
-        return ""
+    url = reverse(name, args=[context["site"].slug])
     path = escape_uri_path(context.request.path)
     within = path == url or (name != "home" and path.startswith(url))
     return format_html('<a href="{}" aria-current="{}">{}</a>', url, "page" if within else "false", label)
