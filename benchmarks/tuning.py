@@ -117,7 +117,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--model", default="mlp")
-    parser.add_argument("--trials", type=int, default=20, help="TPE's; the studio gets half of their CPU time")
+    parser.add_argument("--trials", type=int, default=16, help="TPE's; the studio gets half of their CPU time")
     parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--journal", type=Path, help="a file of finished trials, to resume from")
     options = parser.parse_args()

@@ -9,12 +9,13 @@ from apps.training.catalogue.entries import ModelEntry, Setting
 from minesafety.refusal import Refusal
 
 
-def settings_within(model: ModelEntry, ranges: dict[str, list[Any]]) -> list[Setting]:
-    """The model's settings, each narrowed to its range if it has one."""
+def settings_within(model: ModelEntry, ranges: dict[str, list[Any]], trial_limit: int) -> list[Setting]:
+    """The model's settings, each narrowed to its range. For a single fit, that one value takes the default's place."""
     names = [setting.name for setting in model.settings]
     for name in ranges.keys() - names:
         raise Refusal(f"{model.name} has no setting “{name[:60]}”. It has: {', '.join(names) or 'none'}.")
-    return [_narrow(each, ranges[each.name]) if each.name in ranges else each for each in model.settings]
+    narrowed = [_narrow(each, ranges[each.name]) if each.name in ranges else each for each in model.settings]
+    return [_fix(each) if trial_limit == 1 and each.name in ranges else each for each in narrowed]
 
 
 def parse_range(text: str) -> list[str]:
@@ -24,6 +25,14 @@ def parse_range(text: str) -> list[str]:
 
 def describe_range(setting: Setting) -> str:
     return ", ".join(map(str, setting.choices)) or f"{setting.low:g} to {setting.high:g}"
+
+
+def _fix(setting: Setting) -> Setting:
+    if len(setting.choices) > 1 or setting.low < setting.high:
+        raise Refusal(f"Ranges are for tuning, and this run is a single fit. Tune, or give {setting.name} one value.")
+    if setting.choices:
+        return replace(setting, default=setting.choices[0])
+    return replace(setting, default=int(setting.low) if setting.scale.endswith("integer") else setting.low)
 
 
 def _narrow(setting: Setting, given: list[Any]) -> Setting:

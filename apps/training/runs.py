@@ -55,9 +55,8 @@ def start_run(
     _check_dataset(entry, site, dataset)
     _check_limits(budget_seconds, trial_limit, seed)
     tuned = bool(tuner or budget_seconds or trial_limit)
-    settings_within(chosen, ranges or {})
-    if ranges and not tuned:
-        raise Refusal("Ranges are for tuning, and this run fits the defaults once. Choose a tuner or a longer budget.")
+    most_trials = (trial_limit or MOST_TRIALS) if tuned else 1
+    settings_within(chosen, ranges or {}, most_trials)
     if until and entry.trains_on != "site":
         raise Refusal(f"“{entry.title}” trains on a whole data set, so it takes no end time.")
     account = user if isinstance(user, User) else None
@@ -74,7 +73,7 @@ def start_run(
         trained_by=name_of(user),
         until=until,
         budget_seconds=budget_seconds or (DEFAULT_BUDGET_SECONDS if tuned and not trial_limit else None),
-        trial_limit=(trial_limit or MOST_TRIALS) if tuned else 1,
+        trial_limit=most_trials,
         seed=seed,
         options=options or {},
         ranges=ranges or {},

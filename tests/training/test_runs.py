@@ -61,6 +61,11 @@ def test_tuning_that_finds_nothing_better_gives_the_defaults(train):
     assert all(trial.params["rate"] >= 0.5 and trial.params["shape"] == "deep" for trial in trials_of(run)[1:])
 
 
+def test_a_quick_run_takes_values_in_place_of_defaults(train):
+    run = train(ranges={"width": ["20"], "shape": ["deep"]})
+    assert run.best_version.params == {"rate": 0.001, "width": 20, "shape": "deep"}
+
+
 def test_the_budget_ends_a_run_but_not_its_first_trial(train, toy):
     toy.epoch_seconds = 0.03
     run = train(budget_seconds=1)

@@ -38,7 +38,8 @@ class TrialWorker:
         self.attempt = str(job.claim)
         model = run.model_entry
         efforts = tuner.EFFORTS if model.short_trials else (tuner.FULL,)
-        self.tuner = tuner.Tuner(Space(settings_within(model, run.ranges)), run.tuner, run.seed, efforts)
+        space = Space(settings_within(model, run.ranges, run.trial_limit))
+        self.tuner = tuner.Tuner(space, run.tuner, run.seed, efforts)
         self.is_over = False
         self._deadline = math.inf
 
