@@ -45,7 +45,10 @@ def sensors_figure(sensors: list[Sensor], start: int, end: int, current: Episode
         layout["shapes"].append(
             _band(edges, f"y{panel + 1}" if panel else "y", current is not None and pk == current.pk)
         )
-    layout |= MARKING
+    # Fixed margins spare Plotly a second pass, and keep the axes still from one episode to the next.
+    for name in [name for name in layout if name.startswith(("xaxis", "yaxis"))]:
+        layout[name]["automargin"] = False
+    layout |= MARKING | {"margin": {"t": 6, "l": 64}}
     return figure
 
 

@@ -3,8 +3,8 @@
   const element = (id) => document.getElementById(id);
   const all = (selector) => [...document.querySelectorAll(selector)];
   const bench = element("bench");
-  const chart = element("chart");
   const AHEAD = 3;
+  const PAINT_MS = 80;
   const POLL_MS = { busy: 700, idle: 10000 };
 
   const cards = new Map(); // by episode: a promise of what the server shows of it
@@ -29,6 +29,7 @@
 
   function complain(text) {
     Object.assign(element("trouble"), { textContent: text, hidden: !text });
+    delete element("trouble").dataset.episode;
   }
 
   // Showing
@@ -57,17 +58,37 @@
       const card = await coming;
       if (mine !== turn) return;
       [element("episode").hidden, element("nothing").hidden] = [false, true];
-      chart.style.height = `${card.figure.layout.height}px`; // or resizing the window would shrink it
-      await charts.draw(chart, card.figure);
+      if (element("spare").drawn === card) swapCharts();
+      else await draw(element("chart"), card);
       if (mine !== turn) return;
-      chart.removeAllListeners("plotly_selected");
-      chart.on("plotly_selected", dragged);
       describe(card);
       fetchAhead();
     } catch (error) {
       element("episode").hidden = true;
       complain(`That episode could not be shown. ${error.message}`);
     }
+  }
+
+  async function draw(chart, card) {
+    chart.drawn = null;
+    chart.style.height = `${card.figure.layout.height}px`; // or resizing the window would shrink it
+    await charts.draw(chart, card.figure);
+    chart.removeAllListeners("plotly_selected");
+    chart.on("plotly_selected", dragged);
+    if (chart.figure === card.figure) chart.drawn = card;
+  }
+
+  // Drawing takes longer than all else together, so the next curve is drawn out of sight while this one is read.
+  async function drawAhead(id) {
+    const card = await cards.get(id)?.catch(() => null);
+    await new Promise((done) => setTimeout(done, PAINT_MS));
+    if (card && current && cards.has(id) && element("spare").drawn !== card) draw(element("spare"), card);
+  }
+
+  function swapCharts() {
+    const [shown, spare] = [element("chart"), element("spare")];
+    Object.assign(shown, { id: "spare", ariaHidden: "true", drawn: null });
+    Object.assign(spare, { id: "chart", ariaHidden: "false", drawn: null });
   }
 
   function describe(card) {
@@ -96,6 +117,7 @@
   function fetchAhead() {
     const ids = upcoming().filter((id) => id !== current?.id);
     for (const id of ids.slice(0, AHEAD)) if (!cards.has(id)) cards.set(id, fetchCard(id));
+    drawAhead(ids[0]);
   }
 
   function advance() {

@@ -121,6 +121,7 @@ class Search:
             "tested_too": [other.tag for other, said in heard.items() if said.tested_too],
             "quiet": [other.tag for other, said in heard.items() if not said.confirms and not said.tested_too],
             "airflow": airflow,
+            "may_hide_a_tail": neighbours.may_hide_a_tail(curve, span),
             "settled": bool(len(after) and curve.times[-1] >= span.end + neighbours.TRAVEL_SECONDS),
         }
 

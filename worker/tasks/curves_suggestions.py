@@ -22,7 +22,7 @@ from worker.ml.curves.classifier import Opinions, judge
 from worker.ml.curves.curve import STUCK, UNKNOWN, Curve
 from worker.ml.curves.learning import MOST_TAUGHT, nearest_examples, taught
 from worker.ml.curves.queue import clusters, informative_order
-from worker.ml.curves.verdicts import Verdict, guarded, plain_verdict, with_airflow
+from worker.ml.curves.verdicts import Evidence, Verdict, guarded, plain_verdict, with_airflow
 from worker.tasks.curves_starter import starter, starter_digest
 from worker.tasks.model_files import load_fitted
 
@@ -173,7 +173,8 @@ def _for_a_mine(
         seen = episode.evidence
         confirmed = bool(seen.get("confirmed_by") or seen.get("airflow"))
         verdict = with_airflow(verdict, seen.get("airflow", {}).values())
-        return guarded(verdict, blaming, confirmed, seen.get("settled", False), bool(seen.get("tested_too")))
+        facts = (bool(seen.get(name)) for name in ("settled", "tested_too", "may_hide_a_tail"))
+        return guarded(verdict, blaming, Evidence(confirmed, *facts))
 
     return [weighed(episodes[row], verdict) for row, verdict in zip(waiting, verdicts, strict=True)]
 

@@ -13,6 +13,7 @@ HISTORY_SECONDS = 2 * 3600
 LEAST_RISE, ENOUGH_RISE = 0.1, 0.3  # % CH4 on a quiet neighbour, and on any neighbour
 UNMISTAKABLE_RISE = 0.4  # on a sensor anywhere in the mine
 NEIGHBOURS = 7
+COARSE_SECONDS = 90
 TEST_GAS_RISE = 0.7
 TEST_GAS_SECONDS = 10 * 60
 
@@ -89,6 +90,17 @@ def _test_gas(curve: Curve, containing: Span | None = None) -> Span | None:
     ended = last[main] < len(curve) - 1 and block.end - last_high <= max(1.25 * curve.interval, 60)
     whole = containing is None or (block.start <= containing.start and containing.end <= block.end)
     return block if ended and whole and block.end - block.start <= TEST_GAS_SECONDS else None
+
+
+def may_hide_a_tail(own: Curve, span: Span) -> bool:
+    """At a coarse rate a brief burst of gas differs from a test by one raised reading after it, and by nothing else."""
+    around = own.between(span.start - TRAVEL_SECONDS, span.end + TRAVEL_SECONDS)
+    if around.interval < COARSE_SECONDS:
+        return False
+    rise = around.values - np.median(around.values)
+    peak = rise[(around.times >= span.start) & (around.times <= span.end)].max()
+    high = np.flatnonzero((rise >= min(peak, peak / 2)) & (around.times <= span.end + around.interval))
+    return bool(rise.take(high[-1] + 1, mode="clip") > 0.05 * peak)
 
 
 def airflow_change(air: Curve, span: Span) -> str:

@@ -23,6 +23,14 @@ class Verdict:
     reason: str = ""  # why it is not simply the model's first choice
 
 
+@dataclass(frozen=True)
+class Evidence:
+    gas_confirmed: bool  # by a neighbour or by the air
+    settled: bool  # it is over, and gas has had time to reach the neighbours
+    on_a_round: bool = False
+    may_hide_a_tail: bool = False
+
+
 def plain_verdict(classes: list[str], chances: np.ndarray, strangeness: float) -> Verdict:
     """For a curve alone. The chance of `unknown` grows from a half as the curve lies further from all that is known."""
     named = dict(zip(classes, chances.tolist(), strict=True))
@@ -41,23 +49,22 @@ def with_airflow(verdict: Verdict, changes: Collection[str]) -> Verdict:
     return _likeliest(chances)
 
 
-def guarded(
-    verdict: Verdict, sensor_causes: Collection[str], gas_confirmed: bool, settled: bool, on_a_round: bool = False
-) -> Verdict:
-    """For an episode in a mine. `settled` means that it is over and the gas has had time to reach the neighbours."""
+def guarded(verdict: Verdict, sensor_causes: Collection[str], seen: Evidence) -> Verdict:
+    """For an episode in a mine."""
     others = {name: chance for name, chance in verdict.chances.items() if name not in sensor_causes}
     support = sum(others.values())
-    if gas_confirmed:
+    if seen.gas_confirmed:
         if support < SOME_SUPPORT:
             return Verdict(UNKNOWN, 1 - support, others, "It is real gas, in a shape that fits no known cause.")
         shared = {name: chance / support for name, chance in others.items()}
         return Verdict(UNKNOWN, verdict.chance, shared, verdict.reason) if verdict.reason else _likeliest(shared)
     if verdict.label not in sensor_causes:
         return verdict
-    if not settled:
+    if not seen.settled:
         return Verdict(UNKNOWN, 1 - support, others, "It is too early to rule out real gas.")
-    if 1 - support < (SURE_ON_A_ROUND if on_a_round else SURE_TO_BLAME):
-        return Verdict(UNKNOWN, 1 - support, verdict.chances, "It may be the sensor, but real gas is too likely.")
+    clear = 1 - support >= SURE_TO_BLAME and not seen.may_hide_a_tail
+    if not clear and not (seen.on_a_round and 1 - support >= SURE_ON_A_ROUND):
+        return Verdict(UNKNOWN, 1 - support, verdict.chances, "It may be the sensor, but real gas cannot be ruled out.")
     return verdict
 
 

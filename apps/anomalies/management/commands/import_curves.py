@@ -26,8 +26,8 @@ class Command(MineCommand):
     def handle(self, **options: Any) -> None:
         zone = options["timezone"] or getattr(find_site(options["site"]), "timezone", "UTC")
         curves = read_curves(options["file"], zone, date_order=options["date_order"])
-        with transaction.atomic():
-            dataset, created = get_or_create_dataset(options["dataset"], TASK, self.site_or_new(options["site"], zone))
+        with self.site_or_new(options["site"], zone) as site, transaction.atomic():
+            dataset, created = get_or_create_dataset(options["dataset"], TASK, site)
             outcome = import_curves(dataset, curves, None, options["overwrite"])
         if created:
             self.say(f"Created the data set “{dataset}” in {dataset.site.slug}.")

@@ -7,7 +7,7 @@ from worker.ml.curves.classifier import Opinions
 from worker.ml.curves.curve import SENSOR_CAUSES
 from worker.ml.curves.learning import taught
 from worker.ml.curves.queue import clusters, informative_order
-from worker.ml.curves.verdicts import guarded, plain_verdict, with_airflow
+from worker.ml.curves.verdicts import Evidence, guarded, plain_verdict, with_airflow
 
 CLASSES = ["roof_collapse", "sensor_impact", "irregular_calibration"]
 
@@ -47,12 +47,18 @@ def test_clusters_hold_look_alikes_with_one_suggestion():
 @given(st.lists(st.floats(1e-6, 1), min_size=3, max_size=3), st.floats(0, 3), st.booleans(), st.booleans())
 def test_the_sensor_is_blamed_only_when_sure_and_unconfirmed_and_settled(weights, strangeness, confirmed, settled):
     chances = np.array(weights) / sum(weights)
-    verdict = guarded(plain_verdict(CLASSES, chances, strangeness), SENSOR_CAUSES, confirmed, settled)
+    verdict = guarded(plain_verdict(CLASSES, chances, strangeness), SENSOR_CAUSES, Evidence(confirmed, settled))
     assert 0 <= verdict.chance <= 1 + 1e-9
     if confirmed or not settled or chances[0] > 0.1:
         assert verdict.label not in SENSOR_CAUSES
 
 
+@pytest.mark.parametrize(("on_a_round", "label"), [(False, "unknown"), (True, "sensor_impact")])
+def test_a_possible_tail_needs_a_calibration_round_to_excuse_it(on_a_round, label):
+    verdict = plain_verdict(CLASSES, np.array([0.01, 0.99, 0]), 0.3)
+    assert guarded(verdict, SENSOR_CAUSES, Evidence(False, True, on_a_round, may_hide_a_tail=True)).label == label
+
+
 def test_a_clear_fault_is_put_down_to_the_sensor():
-    verdict = guarded(plain_verdict(CLASSES, np.array([0.05, 0.55, 0.4]), 0.3), SENSOR_CAUSES, False, True)
+    verdict = guarded(plain_verdict(CLASSES, np.array([0.05, 0.55, 0.4]), 0.3), SENSOR_CAUSES, Evidence(False, True))
     assert (verdict.label, verdict.chance) == ("sensor_impact", pytest.approx(0.55))

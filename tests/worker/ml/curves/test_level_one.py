@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from worker.ml.curves.curve import Curve
 from worker.ml.curves.episodes import Span, exceedances
-from worker.ml.curves.neighbours import airflow_change, closest, witness
+from worker.ml.curves.neighbours import airflow_change, closest, may_hide_a_tail, witness
 from worker.ml.curves.stuck import cell_means, stuck_spans
 
 
@@ -54,6 +54,12 @@ def test_pulses_and_hovering_make_one_episode():
 )
 def test_what_a_neighbour_confirms(own, other, confirms):
     assert witness(level(150, own), SPAN, other).confirms == confirms
+
+
+@pytest.mark.parametrize(("after", "step", "may"), [(0.2, 120, True), (0, 120, False), (0.2, 30, False)])
+def test_a_coarse_rate_may_hide_a_tail(after, step, may):
+    curve = Curve(step * np.arange(300.0), level(150, [*BLOCK, after]).values)
+    assert may_hide_a_tail(curve, Span(150 * step, 151 * step)) == may
 
 
 def test_a_silent_neighbour_is_no_witness():
