@@ -3,13 +3,16 @@
 Someone who types 1.62% stores 0.0162, and reading that as it stands would hide gas.
 """
 
+import io
 import re
 import zipfile
 from functools import lru_cache
 from pathlib import Path, PurePosixPath
 from xml.etree import ElementTree
 
-from apps.datasets.tables import biff, limits
+import xlrd
+
+from apps.datasets.tables import limits
 from apps.datasets.tables.table import NotData
 from minesafety.refusal import Refusal
 
@@ -17,11 +20,11 @@ BUILT_IN_PERCENT_FORMATS = {"9", "10"}
 Places = dict[tuple[int, int], str]  # by row and column: "%", a run of zeros to pad to, or an error
 
 
-def marked_cells(path: Path, sheets: list[str]) -> dict[str, Places]:
+def marked_cells(path: Path) -> dict[str, Places]:
     """By the name of the sheet."""
     with path.open("rb") as file:
         is_zip = file.read(2) == b"PK"
-    return _marks_in_xlsx(path) if is_zip else _marks_in_xls(path, sheets)
+    return _marks_in_xlsx(path) if is_zip else _marks_in_xls(path)
 
 
 @lru_cache
@@ -30,11 +33,18 @@ def _mark(format_code: str) -> str:
     return "%" if "%" in code else code if re.fullmatch("00+", code) else ""
 
 
-def _marks_in_xls(path: Path, sheets: list[str]) -> dict[str, Places]:
-    marked: dict[str, Places] = {name: {} for name in sheets}
-    for sheet, row, column, code in biff.number_formats(path.read_bytes()):
-        if (mark := _mark(code)) and 0 <= sheet < len(sheets):
-            marked[sheets[sheet]][row, column] = mark
+def _marks_in_xls(path: Path) -> dict[str, Places]:
+    # xlrd would print its warnings among a command's output.
+    book = xlrd.open_workbook(file_contents=path.read_bytes(), formatting_info=True, logfile=io.StringIO())
+    styles = [_mark(book.format_map[style.format_key].format_str or "") for style in book.xf_list]
+    marked: dict[str, Places] = {}
+    for sheet in book.sheets():
+        marked[sheet.name] = {
+            (row, column): mark
+            for row, cells in enumerate(sheet.get_rows())
+            for column, cell in enumerate(cells)
+            if (mark := "#ERROR" if cell.ctype == xlrd.XL_CELL_ERROR else styles[cell.xf_index])
+        }
     return marked
 
 

@@ -16,6 +16,7 @@ from xml.etree import ElementTree
 
 import pyarrow as pa
 import python_calamine
+import xlrd
 
 from apps.datasets.tables import limits
 from apps.datasets.tables.chinese import upload_table, upload_type
@@ -28,6 +29,7 @@ from minesafety.refusal import Refusal
 
 DAMAGE = (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, NotImplementedError, csv.Error, UnicodeError)
 LIBRARY_DAMAGE = (pa.ArrowInvalid, python_calamine.CalamineError, struct.error, ElementTree.ParseError)
+LEGACY_DAMAGE = (xlrd.XLRDError, xlrd.compdoc.CompDocError)
 
 
 @dataclass
@@ -45,7 +47,7 @@ def naming(name: str) -> Iterator[None]:
         if not str(refusal).startswith(name):
             refusal.args = (f"{name}: {refusal}",)
         raise
-    except (*DAMAGE, *LIBRARY_DAMAGE) as error:
+    except (*DAMAGE, *LIBRARY_DAMAGE, *LEGACY_DAMAGE) as error:
         raise Refusal(f"{name}: The file is damaged or incomplete ({error}). Export it again.") from error
 
 

@@ -19,7 +19,7 @@ def workbook_tables(path: Path, name: str) -> Iterator[Table]:
     limits.check_size("The workbook", path.stat().st_size, limits.WORKBOOK_BYTES)
     with path.open("rb") as file:
         workbook = python_calamine.load_workbook(file)
-    marked = marked_cells(path, workbook.sheet_names)
+    marked = marked_cells(path)
     for about in workbook.sheets_metadata:
         if about.typ != python_calamine.SheetTypeEnum.WorkSheet:
             continue
