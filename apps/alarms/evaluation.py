@@ -1,8 +1,9 @@
 """Comparing the alarm register with what a sensor's readings now say."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -28,17 +29,19 @@ class Difference:
     outdated: list[int]  # alarms that the readings no longer bear out
 
 
-def compare(sensor: Sensor, first: int, last: int, view: store.View = store.PUBLISHED) -> Difference:
-    """After a change to the readings from `first` to `last`. It looks as far either way as exceedances reach."""
+def compare(
+    sensor: Sensor, first: int, last: int, view: store.View = store.PUBLISHED, has_alarms: bool = True
+) -> Difference:
+    """After a change to the readings from `first` to `last`. It looks as far either way as exceedances reach.
+
+    A caller who knows that no alarm is in force from `first` on saves two queries by saying so.
+    """
+    if not has_alarms:
+        return Difference(sensor, _found(sensor, first, last, view)[0], [])
     alarms = Alarm.objects.current().filter(sensor=sensor).order_by()
     running = alarms.during(first - 1, first).aggregate(start=Min("start_time"))["start"]
     first = first if running is None else running
-    found: list[Facts] = []
-    end = last + 1
-    if sensor.limits.levels:
-        for stretch in stretches(_onwards(sensor, first, last, view), sensor.limits, past=last):
-            found += _facts(sensor, find(stretch, sensor.limits))
-            end = max(end, int(stretch.times[-1]) + 1)
+    found, end = _found(sensor, first, last, view)
     registered = alarms.filter(start_time__gte=first, start_time__lt=end).values_list("pk", *FACTS)
     rows = list(registered.order_by("-is_historical", "-pk"))  # of twins, the one that was raised live stays
     ids = {row[1:]: row[0] for row in rows}
@@ -47,16 +50,21 @@ def compare(sensor: Sensor, first: int, last: int, view: store.View = store.PUBL
     return Difference(sensor, missing, [row[0] for row in rows if row[0] not in confirmed])
 
 
-def record(difference: Difference, revision: Revision | None, is_historical: bool) -> None:
+def record(differences: Iterable[Difference], revision: Revision | None, is_historical: bool) -> None:
     """Raise the missing alarms and supersede the outdated ones, in short commits."""
-    sensor = difference.sensor
-    shared = (sensor.site_id, sensor.pk, is_historical, revision.pk if revision else None)
-    names = ("site_id", "sensor_id", "is_historical", "raised_by_id", *FACTS)
-    for start in range(0, len(difference.missing), ROWS_PER_COMMIT):
-        insert_rows(Alarm, names, [shared + facts for facts in difference.missing[start : start + ROWS_PER_COMMIT]])
-    for start in range(0, len(difference.outdated), ROWS_PER_COMMIT):
-        batch = Alarm.objects.current().filter(pk__in=difference.outdated[start : start + ROWS_PER_COMMIT])
-        batch.update(superseded_by=revision)
+    outdated: list[int] = []
+
+    def missing() -> Iterator[Facts]:
+        for difference in differences:
+            outdated.extend(difference.outdated)
+            shared = (difference.sensor.site_id, difference.sensor.pk, is_historical, revision.pk if revision else None)
+            yield from (shared + facts for facts in difference.missing)
+
+    rows = missing()
+    while batch := list(islice(rows, ROWS_PER_COMMIT)):
+        insert_rows(Alarm, ("site_id", "sensor_id", "is_historical", "raised_by_id", *FACTS), batch)
+    for start in range(0, len(outdated), ROWS_PER_COMMIT):
+        Alarm.objects.current().filter(pk__in=outdated[start : start + ROWS_PER_COMMIT]).update(superseded_by=revision)
 
 
 def register_unit(sensor: Sensor) -> str:
@@ -64,6 +72,17 @@ def register_unit(sensor: Sensor) -> str:
     kind = KINDS[sensor.kind]
     in_standard = kind.is_gas and can_convert(sensor.kind, sensor.unit, kind.standard_unit)
     return kind.standard_unit if in_standard else sensor.unit
+
+
+def _found(sensor: Sensor, first: int, last: int, view: store.View) -> tuple[list[Facts], int]:
+    """The exceedances from `first` on, and the time up to which they are complete."""
+    found: list[Facts] = []
+    end = last + 1
+    if sensor.limits.levels:
+        for stretch in stretches(_onwards(sensor, first, last, view), sensor.limits, past=last):
+            found += _facts(sensor, find(stretch, sensor.limits))
+            end = max(end, int(stretch.times[-1]) + 1)
+    return found, end
 
 
 def _onwards(sensor: Sensor, first: int, last: int, view: store.View) -> Iterator[Readings]:

@@ -29,18 +29,19 @@ def stretches(pieces: Iterable[Readings], limits: Limits, past: int) -> Iterator
     mildest = limits.sign * next(iter(limits.levels.values()))
     held: list[Readings] = []
     for piece in pieces:
-        clears = _clears(piece, piece.measured, limits.hazard(piece) >= mildest)
-        if not len(clears):
+        clear = _clear(piece, piece.measured, limits.hazard(piece) >= mildest)
+        if not clear.any():
             held.append(piece)
             continue
-        final = clears[np.searchsorted(clears, np.searchsorted(piece.times, past)) :][:1]
-        cut = np.searchsorted(piece.times, piece.times[final[0] if len(final) else clears[-1]], side="right")
+        late = np.searchsorted(piece.times, past)
+        is_final = clear[late:].any()
+        last = late + clear[late:].argmax() if is_final else len(piece) - 1 - clear[::-1].argmax()
+        cut = np.searchsorted(piece.times, piece.times[last], side="right")
         # An all-clear that follows another says nothing new, and nearly every reading is one.
         telling = np.ones(cut, bool)
-        idle = clears[1:][np.diff(clears) == 1]
-        telling[idle[: np.searchsorted(idle, cut - 1)]] = False
+        telling[1:-1] = ~(clear[1:cut] & clear[: cut - 1])[:-1]
         yield Readings.join([*held, piece[np.flatnonzero(telling)]])
-        if len(final):
+        if is_final:
             return
         held = [piece[cut:]] if cut < len(piece) else []
     if held:
@@ -62,18 +63,17 @@ def find(readings: Readings, limits: Limits) -> list[Exceedance]:
         }
         for basis, trigger in triggers.items():
             if trigger.any():
-                clears = _clears(readings, measured, trigger | triggers["measured"])
+                clears = np.flatnonzero(_clear(readings, measured, trigger | triggers["measured"]))
                 for run in _runs(readings, hazard, np.flatnonzero(trigger), clears):
                     found[basis, run[0], run[2]] = Exceedance(level, basis, *run)
     return list(found.values())
 
 
-def _clears(readings: Readings, measured: np.ndarray, beyond: np.ndarray) -> np.ndarray:
-    """The rows of measured readings that nothing of the same moment contradicts."""
-    clears = np.flatnonzero(measured & ~beyond)
+def _clear(readings: Readings, measured: np.ndarray, beyond: np.ndarray) -> np.ndarray:
+    """Which readings are measured, and contradicted by nothing of the same moment."""
     if (readings.times[1:] == readings.times[:-1]).any():
-        clears = clears[~np.isin(readings.times[clears], readings.times[beyond])]
-    return clears
+        beyond = np.isin(readings.times, readings.times[beyond])
+    return measured & ~beyond
 
 
 def _runs(

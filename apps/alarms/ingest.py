@@ -11,7 +11,7 @@ from apps.alarms.models import Alarm, Revision
 from apps.sensors import store
 from apps.sensors.models import Sensor, Source
 from apps.sensors.readings import Readings
-from apps.sensors.register import new_sensor
+from apps.sensors.register import add_sensors, new_sensor
 from apps.sites.models import Site
 
 SENSORS_PER_COMMIT = 40  # so that a large batch does not hold up other writers
@@ -29,9 +29,8 @@ def _commit(site: Site, readings_by_tag: Mapping[str, Readings]) -> None:
     lock(site)
     source, _ = site.sources.get_or_create(is_live=True, defaults={"name": "Live", "state": Source.State.VISIBLE})
     known = {sensor.tag: sensor for sensor in Sensor.with_staged.filter(site=site, tag__in=readings_by_tag)}
-    for tag in readings_by_tag.keys() - known.keys():
-        known[tag] = new_sensor(site, tag)
-        known[tag].save()
+    if unknown := readings_by_tag.keys() - known.keys():
+        known |= add_sensors(site, [new_sensor(site, tag) for tag in unknown])
     arrivals = {known[tag]: readings for tag, readings in readings_by_tag.items()}
     store.append(source, arrivals)
     in_alarm = set(Alarm.objects.current().open().filter(sensor__in=arrivals).values_list("sensor", flat=True))
@@ -57,7 +56,7 @@ def settle(sensor: Sensor, first: int, last: int) -> None:
     revision = None
     if difference.outdated:
         revision = Revision.objects.create(site_id=sensor.site_id, reason="Live readings", published_at=timezone.now())
-    record(difference, revision, is_historical=False)
+    record([difference], revision, is_historical=False)
     if revision:
         carry_over(revision, [sensor.pk])
 

@@ -1,10 +1,12 @@
 """All-or-nothing changes to a site's history: imports, withdrawals and re-evaluations.
 
-Chunks, new sensors and alarms are written unseen, in short commits, and one more short commit publishes them.
+Chunks, new sensors and alarms are written unseen, in short commits. One more short commit publishes them, and makes
+the changes to sensors that they were judged by.
 """
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from django.conf import settings
 from django.contrib.auth.models import User
@@ -14,18 +16,18 @@ from django.utils import timezone
 from filelock import FileLock, Timeout
 
 from apps.alarms.answers import carry_over
-from apps.alarms.evaluation import ROWS_PER_COMMIT, compare, record
+from apps.alarms.evaluation import ROWS_PER_COMMIT, Difference, compare, record
 from apps.alarms.ingest import lock, settle
 from apps.alarms.models import Alarm, Revision
-from apps.sensors import store
+from apps.sensors import register, store
 from apps.sensors.kinds import UNKNOWN
 from apps.sensors.models import Sensor, Source
 from apps.sensors.readings import EARLIEST, LATEST, Readings
-from apps.sensors.register import BEARING_ON_ALARMS, new_sensor
 from apps.sensors.store.overlaps import Overlaps
 from apps.sites.models import Site
 
 Progress = Callable[[float, str], None]
+SENSORS_AT_ONCE = 100
 
 
 class Draft:
@@ -38,6 +40,8 @@ class Draft:
         self._added: list[Source] = []
         self._spans: dict[int, tuple[int, int]] = {}  # by sensor: the first and last time to evaluate
         self._whole: set[int] = set()
+        self._changes: dict[str, dict[str, Any]] = {}  # by tag: the fields to set
+        self._surveys: dict[int, dict[str, Any]] = {}
         self._overtaken: list[Sensor] = []  # made stricter while they were being evaluated
 
     def source(self, name: str) -> Source:
@@ -46,12 +50,17 @@ class Draft:
 
     def sensor(self, tag: str, name: str = "", kind: str = UNKNOWN, unit: str = "") -> Sensor:
         """The site's sensor with this tag, as it is, or else a new one that appears with the revision."""
-        sensor = Sensor.with_staged.filter(site=self.row.site, tag=tag).first()
-        if sensor is None:
-            sensor = new_sensor(self.row.site, tag, name, kind, unit)
+        return self.stage([register.new_sensor(self.row.site, tag, name, kind, unit)])[tag]
+
+    def stage(self, sensors: list[Sensor]) -> dict[str, Sensor]:
+        """`sensor` for several at once, given as `new_sensor` makes them."""
+        for sensor in sensors:
             sensor.is_staged = True
-            sensor.save()
-        return sensor
+        return register.add_sensors(self.row.site, sensors)
+
+    def change(self, tag: str, fields: dict[str, Any]) -> None:
+        """Alarms are found as if the sensor had these fields, which it gets when the revision is published."""
+        self._changes[tag] = fields
 
     def add(self, source: Source, sensor: Sensor, readings: Readings, unit: str = "") -> None:
         """In any order and any number at a time. Leave `unit` blank unless the source states one."""
@@ -81,22 +90,51 @@ class Draft:
             self.restore(source)
         everyone = Sensor.with_staged.filter(site=self.row.site)
         everyone.update(fed_from=None)
-        sensors = [sensor for sensor in everyone if sensor.pk in self._spans]
-        surveys = {}
-        for done, sensor in enumerate(sensors):
-            progress(done / len(sensors), "Finding alarms")
-            record(compare(sensor, *self._spans[sensor.pk], self._view), self.row, is_historical=True)
-            surveys[sensor.pk] = store.survey(sensor, self._view)
-            for source in self._added:
-                self.overlaps.add(sensor, source, self._view, self._writer.may_disagree(source, sensor))
+        sensors = [sensor for sensor in map(self._as_planned, everyone) if sensor.pk in self._spans]
+        record(self._evaluate(sensors, progress), self.row, is_historical=True)
         with transaction.atomic():
             lock(self.row.site)
             self._reveal()
-            now = everyone.in_bulk()
+            now = {sensor.pk: self._make_change(sensor) for sensor in everyone.select_for_update(no_key=True)}
             for sensor in sensors:
-                self._catch_up(sensor, now[sensor.pk], surveys[sensor.pk])
+                self._catch_up(sensor, now[sensor.pk])
             for action in self.on_publish:
                 action()
+
+    def _as_planned(self, sensor: Sensor) -> Sensor:
+        if sensor.tag not in self._changes:
+            return sensor
+        planned = register.changed(sensor, self._changes[sensor.tag])
+        register.pin_unit(sensor, planned, sparing=self._added)  # which changes no value as it is read
+        # Alarms found under guessed limits should not outlive them, whichever file came first.
+        if register.may_hide_exceedances(sensor, planned) or (planned.history_outdated and not sensor.limits_confirmed):
+            self.reevaluate(sensor)
+        return planned
+
+    def _evaluate(self, sensors: list[Sensor], progress: Progress) -> Iterator[Difference]:
+        disagreeing = self._writer.disagreeing()
+        for start in range(0, len(sensors), SENSORS_AT_ONCE):
+            group = sensors[start : start + SENSORS_AT_ONCE]
+            spans, first = self._view.spans(group), min(self._spans[sensor.pk][0] for sensor in group)
+            alarms = Alarm.objects.current().filter(sensor__in=group).during(first - 1, LATEST)
+            with_alarms = set(alarms.order_by().values_list("sensor", flat=True).distinct())
+            for done, sensor in enumerate(group, start):
+                progress(done / len(sensors), "Finding alarms")
+                yield compare(sensor, *self._spans[sensor.pk], self._view, sensor.pk in with_alarms)
+                self._surveys[sensor.pk] = store.survey(sensor, self._view, spans[sensor.pk])
+                for source in self._added:
+                    suspect_itself = (sensor.pk, source.pk) in disagreeing
+                    self.overlaps.add(sensor, source, self._view, spans[sensor.pk], suspect_itself)
+
+    def _make_change(self, sensor: Sensor) -> Sensor:
+        if sensor.tag not in self._changes:
+            return sensor
+        after = register.changed(sensor, self._changes[sensor.tag])
+        register.pin_unit(sensor, after, sparing=self._added)  # again, for what feeds wrote meanwhile
+        register.save_change(sensor, after, self.row.user)
+        if sensor.pk not in self._spans and register.may_hide_exceedances(sensor, after):
+            self._overtaken.append(after)
+        return after
 
     def _reveal(self) -> None:
         Source.objects.filter(pk__in=self._view.shown).update(state=Source.State.VISIBLE)
@@ -106,9 +144,10 @@ class Draft:
         self.row.save()
         carry_over(self.row, self._spans)
 
-    def _catch_up(self, evaluated: Sensor, now: Sensor, survey: dict[str, object]) -> None:
+    def _catch_up(self, evaluated: Sensor, now: Sensor) -> None:
         """Allow for what feeds and engineers did to the sensor while it was being evaluated."""
-        if any(getattr(evaluated, name) != getattr(now, name) for name in BEARING_ON_ALARMS):
+        survey = self._surveys[now.pk]
+        if not register.judged_alike(evaluated, now):
             survey = store.survey(now) | {"history_outdated": True}
             if now.unit != evaluated.unit or now.limits.catches_more_than(evaluated.limits):
                 self._overtaken.append(now)

@@ -50,7 +50,7 @@ def amend(file: Import, action: Action, user: User | None, reason: str, progress
         if file.standing and file.standing.source:
             draft.withdraw(file.standing.source)
         if action == Action.REREAD:
-            reading = _read_again(file, draft, user, progress)
+            reading = _read_again(file, draft, progress)
             draft.on_publish.append(lambda: _stand(file, reading.record(), action, user, reason))
         else:
             restored = last.before if action == Action.UNDONE else None
@@ -99,13 +99,13 @@ def _check(file: Import, action: Action, reason: str) -> Change:
     return last
 
 
-def _read_again(file: Import, draft: Draft, user: User | None, progress: Progress) -> Reading:
-    plan = SensorPlan(file.site, user, draft)
+def _read_again(file: Import, draft: Draft, progress: Progress) -> Reading:
+    plan = SensorPlan(file.site)
     with noting_problems(file), opened(file) as reader:
         reader.register = []  # an archive's old register must not undo later edits
         reading = Reading(file, reader, draft, plan)
         reading.add_readings(lambda fraction, message: progress(READING_SHARE * fraction, message))
-    plan.commit()
+    plan.commit(draft)
     return reading
 
 

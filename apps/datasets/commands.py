@@ -13,7 +13,7 @@ from apps.datasets import uploads
 from apps.datasets.amendments import DIRECTION_CHANGED, Action, amend, outdated_statistics
 from apps.datasets.importing import import_upload
 from apps.datasets.layouts.mapping import CHOICES, ROLES, Mapping
-from apps.datasets.models import Import
+from apps.datasets.models import Import, Upload
 from apps.datasets.originals import ChangedMeanwhile, LocalFile
 from apps.datasets.previews import preview_upload
 from apps.datasets.summary import conflict_values, counted, headline
@@ -70,8 +70,15 @@ class ImportCommand(MineCommand):
             check_file(path)
         # Arrow loads pandas on first use. That half second is better spent now, while the files are compressed.
         threading.Thread(target=importlib.import_module, args=["pandas"]).start()
-        site = self.site_or_new(options["site"], options["timezone"])
-        local = list(map(LocalFile, paths))
+        with self.site_or_new(options["site"], options["timezone"]) as site:
+            upload = self._store(site, list(map(LocalFile, paths)), mapping)
+        for file in upload.files.all():
+            self.tell(file)
+        for file in list(outdated_statistics(site.imports.all())):
+            amend(file, Action.REREAD, None, DIRECTION_CHANGED, self.progress)
+            self.say(f"Read {file.name} again. {DIRECTION_CHANGED}")
+
+    def _store(self, site: Site, local: list[LocalFile], mapping: Mapping) -> Upload:
         upload = uploads.receive(site, None, local, mapping)
         try:
             if site.imports.exclude(fingerprint="").exists():
@@ -84,11 +91,7 @@ class ImportCommand(MineCommand):
             if upload.imported_at is None:
                 uploads.discard(upload)
             raise
-        for file in upload.files.all():
-            self.tell(file)
-        for file in list(outdated_statistics(site.imports.all())):
-            amend(file, Action.REREAD, None, DIRECTION_CHANGED, self.progress)
-            self.say(f"Read {file.name} again. {DIRECTION_CHANGED}")
+        return upload
 
     def find_import(self, options: dict[str, Any]) -> Import:
         site, wanted = get_site(options["site"]), options["import"]

@@ -3,6 +3,7 @@
 import gzip
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from itertools import islice
 from typing import Any
 
 from django.contrib.auth.models import User
@@ -25,6 +26,7 @@ from minesafety.refusal import Refusal
 from minesafety.tables import csv_lines
 
 READING_SHARE = 0.75  # of the progress bar; finding alarms takes the rest
+PIECES_AT_ONCE = 25  # whose new sensors share a commit
 
 
 class Reading:
@@ -36,12 +38,17 @@ class Reading:
         self.register = plan.register(reader.register)
 
     def add_readings(self, progress: Progress) -> None:
-        for found, unit, readings in self.reader.pieces(self.plan.known):
+        pieces, hold_seconds = self.reader.pieces(self.plan.known), self.reader.mapping.hold_seconds
+        while batch := list(islice(pieces, PIECES_AT_ONCE)):
             self.source = self.source or self.draft.source(self.file.name)
             with naming(self.file.name):
-                sensor = self.plan.sensor(found, unit, self.reader.mapping.hold_seconds)
-            self.draft.add(self.source, sensor, readings, unit)
+                sensors = [self.plan.sensor(found, unit, hold_seconds) for found, unit, _ in batch]
+            self.plan.stage(self.draft)
+            for sensor, (_, unit, readings) in zip(sensors, batch, strict=True):
+                self.draft.add(self.source, self.plan.sensors[sensor.tag], readings, unit)
             progress(self.reader.report.progress, f"Reading {self.file.name}")
+        with naming(self.file.name):
+            self.plan.check_units(self.reader.report)
 
     def record(self, files_together: int = 1) -> Interpretation:
         """Called within the commit that publishes the draft."""
@@ -71,7 +78,7 @@ def import_upload(upload: Upload, user: User | None, progress: Progress, local: 
     with revise(upload.site, reason, user, finding_alarms(progress)) as draft, ExitStack() as stack:
         if Upload.objects.get(pk=upload.pk).imported_at:
             return  # by a worker that died just after it had published
-        plan = SensorPlan(upload.site, user, draft)
+        plan = SensorPlan(upload.site)
         readings = []
         for file in files:
             file.same_as = _same_file(file, files)
@@ -83,7 +90,7 @@ def import_upload(upload: Upload, user: User | None, progress: Progress, local: 
             with noting_problems(reading.file):
                 reading.add_readings(_part(progress, done / size, reading.file.size / size))
             done += reading.file.size
-        plan.commit()
+        plan.commit(draft)
         draft.on_publish.append(lambda: _publish(upload, files, readings, user))
     for file in files:
         if file.same_as:

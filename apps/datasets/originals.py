@@ -3,7 +3,10 @@
 import hashlib
 import uuid
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
+from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -22,10 +25,14 @@ def keep(upload: Upload, file: File, name: str) -> Import:
     digest = hashlib.sha256()
     with TemporaryDirectory(prefix="minesafety-") as scratch:
         packed = Path(scratch, "packed")
-        with pa.CompressedOutputStream(str(packed), "zstd") as stream:
-            for block in file.chunks(BLOCK):
-                digest.update(block)
-                stream.write(block)
+        with packed.open("wb") as frames, ThreadPoolExecutor(2) as compressor:
+            unread = iter(file.chunks(BLOCK))
+            # Zstandard reads frames that follow one another as one stream.
+            while batch := list(islice(unread, 8)):
+                compressed = compressor.map(partial(pa.compress, codec="zstd"), batch)
+                for block in batch:
+                    digest.update(block)
+                frames.writelines(compressed)
         kept = Import(site=upload.site, upload=upload, name=name, size=file.size, sha256=digest.hexdigest())
         with packed.open("rb") as stream:
             kept.original.save(f"originals/{upload.site_id}/{uuid.uuid4().hex}.zst", File(stream))

@@ -73,7 +73,7 @@ def _take_over(file: Import, earlier: Import) -> None:
 
 
 def _preview(file: Import) -> None:
-    plan = SensorPlan(file.site, None)
+    plan = SensorPlan(file.site)
     if file.upload.imported_at is None:
         for register in file.upload.files.exclude(pk=file.pk).values_list("preview__register", flat=True):
             plan.assume(register or [])
@@ -97,6 +97,8 @@ def _read_start(reader: FileReader, plan: SensorPlan, file: Import) -> list[dict
             sensor = plan.sensor(found, unit, None)
         values = convert(readings.values, sensor.kind, unit, sensor.unit)
         parts[found.key].append(Readings(readings.times, values, readings.qualities))
+    with naming(file.name):
+        plan.check_units(reader.report)
     sensors = reader.report.sensors
     joined = {key: Readings.join(pieces).in_order() for key, pieces in parts.items()}
     if not reader.mapping.hold_seconds and any(_is_change_only(plan, sensors[key], joined[key]) for key in joined):

@@ -1,34 +1,36 @@
-"""What an import does to the site's sensors.
+"""What an import does to the site's sensors. Nothing is saved until the import is published."""
 
-New sensors appear with the import. Changes to existing ones are rehearsed first and made only once every file has
-been read, so a bad file changes nothing.
-"""
-
+import copy
+import shlex
+from collections import defaultdict
+from functools import cached_property
 from typing import Any
-
-from django.contrib.auth.models import User
-from django.db import transaction
 
 from apps.alarms.revisions import Draft
 from apps.datasets.layouts.mapping import Known
 from apps.datasets.layouts.register import Entry
-from apps.datasets.layouts.report import Found
+from apps.datasets.layouts.report import Found, Report
 from apps.datasets.layouts.roster import TagMatcher
 from apps.datasets.tables.files import naming
-from apps.sensors.kinds import KINDS, UNKNOWN, can_convert
-from apps.sensors.models import Sensor
-from apps.sensors.register import EDITABLE, change_sensor, new_sensor
+from apps.sensors.kinds import KINDS, UNKNOWN, can_convert, convert
+from apps.sensors.models import Chunk, Sensor, Source
+from apps.sensors.register import EDITABLE, changed, new_sensor
 from apps.sites.models import Site
 from minesafety.refusal import Refusal
 
+ABOUT = ("name", "kind", "unit")
+
 
 class SensorPlan:
-    def __init__(self, site: Site, user: User | None, draft: Draft | None = None) -> None:
-        """With no `draft` it only rehearses, for a preview."""
-        self.site, self.user, self.draft = site, user, draft
+    def __init__(self, site: Site) -> None:
+        self.site = site
         self.sensors = {sensor.tag: sensor for sensor in site.sensors.all()}  # as they will be
+        self._originals = dict(self.sensors)  # as they are, or as they are first staged
         self._matcher = TagMatcher(self.sensors)
         self._changes: dict[str, dict[str, Any]] = {}
+        self._unstaged: list[str] = []
+        self._stated: dict[str, set[str]] = defaultdict(set)  # by tag: the units that these files name
+        self._unstated: set[str] = set()  # gas sensors for which the present file names no unit
 
     @property
     def known(self) -> dict[str, Known]:
@@ -54,7 +56,8 @@ class SensorPlan:
     def assume(self, outcomes: list[dict[str, Any]]) -> None:
         """For a preview: take over what `register` returned for another file of the same upload."""
         for row in outcomes:
-            self.sensors[row["tag"]] = Sensor(site=self.site, tag=row["tag"], **{name: row[name] for name in EDITABLE})
+            fields = {name: row[name] for name in EDITABLE} | {"limits_confirmed": not row["needs"]}
+            self.sensors[row["tag"]] = self._originals[row["tag"]] = Sensor(site=self.site, tag=row["tag"], **fields)
 
     def sensor(self, found: Found, unit: str, hold_seconds: int | None) -> Sensor:
         """The sensor for a file's readings in `unit`. A file may name a kind that was unknown, but changes no other."""
@@ -70,40 +73,68 @@ class SensorPlan:
         if not can_convert(sensor.kind, unit, sensor.unit):
             kind = KINDS[sensor.kind].label.lower()
             raise Refusal(f"{found.tag} ({kind}) is in {sensor.unit}, and readings in {unit} do not convert to that.")
+        if unit:
+            self._stated[sensor.tag].add(unit)
+        elif KINDS[sensor.kind].is_gas:
+            self._unstated.add(sensor.tag)
         return sensor
 
-    def commit(self) -> None:
-        assert self.draft
+    def check_units(self, report: Report) -> None:
+        """After a file: a gas sensor that has always reported in another unit than it shows may do so still."""
+        unstated, self._unstated = sorted(self._unstated), set()
+        unclear = {}
+        for sensor in (self.sensors[tag] for tag in unstated):
+            units = self._stated[sensor.tag] | self._stored_units[sensor.pk]
+            if not units or units & {"", sensor.unit} or sensor.unit != KINDS[sensor.kind].standard_unit:
+                continue
+            # Confirmed limits vouch for the sensor's unit, unless a mistake about it would hide gas.
+            if sensor.limits_confirmed and all(convert(1.0, sensor.kind, unit, sensor.unit) < 1 for unit in units):
+                report.note(
+                    f"{sensor.tag} names no unit, and is read in {sensor.unit}. Earlier files had {min(units)}."
+                )
+            else:
+                unclear[sensor.tag] = min(units)
+        if unclear:
+            options = " ".join(f"--unit {shlex.quote(f'{tag}={unit}')}" for tag, unit in list(unclear.items())[:30])
+            tag, unit = next(iter(unclear.items()))
+            raise Refusal(
+                f"No unit is named for {', '.join(list(unclear)[:30])}. {tag} is shown in {self.sensors[tag].unit}, "
+                f"but its earlier files were in {unit}. Give the unit in the preview, or with {options}."
+            )
+
+    def stage(self, draft: Draft) -> None:
+        """Gives the sensors that are new their rows, unseen."""
+        tags, self._unstaged = self._unstaged, []
+        for tag, row in draft.stage([copy.copy(self._originals[tag]) for tag in tags]).items() if tags else ():
+            first = self._originals[tag]
+            first.pk = self.sensors[tag].pk = row.pk
+            if not row.is_staged:  # a feed has only just made it
+                self._changes[tag] = {name: getattr(first, name) for name in ABOUT} | self._changes.get(tag, {})
+
+    def commit(self, draft: Draft) -> None:
+        self.stage(draft)
         for tag, fields in self._changes.items():
-            sensor = Sensor.objects.get(site=self.site, tag=tag)
-            # Alarms found under guessed limits should not outlive them, whichever file came first.
-            was_guessed = not sensor.limits_confirmed
-            if change_sensor(sensor, self.user, **fields) or (was_guessed and sensor.history_outdated):
-                self.draft.reevaluate(sensor)
+            draft.change(tag, fields)
+
+    @cached_property
+    def _stored_units(self) -> dict[int, set[str]]:
+        """By sensor: the units that its imported readings came in."""
+        files = self.site.sources.filter(state=Source.State.VISIBLE, is_live=False)
+        units = defaultdict(set)
+        for sensor_id, unit in Chunk.objects.filter(source__in=files).values_list("sensor", "unit").distinct():
+            units[sensor_id].add(unit)
+        return units
 
     def _change(self, tag: str, fields: dict[str, Any]) -> Sensor:
-        sensor = self.sensors.get(tag)
-        about: dict[str, Any] = {name: fields[name] for name in ("name", "kind", "unit") if name in fields}
-        if self.draft and (sensor is None or sensor.is_staged):
-            sensor = sensor or self.draft.sensor(tag, **about)
-            if tag in self.sensors or fields != about:
-                change_sensor(sensor, self.user, **fields)
-        elif sensor is None and fields == about:
-            sensor = new_sensor(self.site, tag, **about)
-        else:
-            sensor = self._rehearse(tag, about, self._changes.get(tag, {}) | fields)
-        self.sensors[tag] = sensor
-        return sensor
-
-    @transaction.atomic
-    def _rehearse(self, tag: str, about: dict[str, Any], fields: dict[str, Any]) -> Sensor:
-        sensor = Sensor.with_staged.filter(site=self.site, tag=tag).first() or new_sensor(self.site, tag, **about)
-        if sensor.pk is None:
-            sensor.save()
-        change_sensor(sensor, self.user, **fields)
-        transaction.set_rollback(True)
-        self._changes[tag] = fields
-        return sensor
+        if tag not in self._originals:
+            about = {name: fields[name] for name in ABOUT if name in fields}
+            self.sensors[tag] = self._originals[tag] = new_sensor(self.site, tag, **about)
+            self._unstaged.append(tag)
+            if fields == about:
+                return self.sensors[tag]
+        self._changes[tag] = self._changes.get(tag, {}) | fields
+        self.sensors[tag] = changed(self._originals[tag], self._changes[tag])
+        return self.sensors[tag]
 
 
 def _details(sensor: Sensor) -> dict[str, Any]:

@@ -1,6 +1,8 @@
 """Adding sensors and changing what is known about them."""
 
+import copy
 import math
+from collections.abc import Iterable
 from typing import Any
 
 from django.contrib.auth.models import User
@@ -14,45 +16,78 @@ from apps.sites.models import Site
 from minesafety.refusal import Refusal
 
 EDITABLE = ("name", "kind", "unit", "warning", "alarm", "falling", "hold_seconds")
-BEARING_ON_ALARMS = {"kind", "unit", "warning", "alarm", "falling"}
 MOST_SENSORS = 20_000  # to a site; a large mine has about a thousand
 
 
 def new_sensor(site: Site, tag: str, name: str = "", kind: str = UNKNOWN, unit: str = "") -> Sensor:
     """Not yet saved, and with the strict limits of its kind."""
-    if Sensor.with_staged.filter(site=site).count() >= MOST_SENSORS:
-        raise Refusal(f"A site holds at most {MOST_SENSORS:,} sensors.")
     sensor = Sensor(site=site, tag=tag, name=name[:200], kind=kind, unit=tidy_unit(unit) or KINDS[kind].standard_unit)
     _give_default_limits(sensor)
     _check(sensor)
     return sensor
 
 
+def add_sensors(site: Site, sensors: list[Sensor]) -> dict[str, Sensor]:
+    """Saves those whose tags are still free, and returns the stored sensor of each tag."""
+    stored = Sensor.with_staged.filter(site=site)
+    if stored.count() + len(sensors) > MOST_SENSORS:
+        raise Refusal(f"A site holds at most {MOST_SENSORS:,} sensors.")
+    Sensor.with_staged.bulk_create(sensors, ignore_conflicts=True)
+    return {sensor.tag: sensor for sensor in stored.filter(tag__in=[sensor.tag for sensor in sensors])}
+
+
 @transaction.atomic
 def change_sensor(sensor: Sensor, user: User | None, **given: Any) -> bool:
-    """Set the given fields, and log who did. Giving a limit confirms the limits.
+    """Set the given fields, and log who did.
 
     Returns whether its history may hold exceedances that are not yet registered. The caller then re-evaluates it.
     """
     before = Sensor.with_staged.select_for_update().get(pk=sensor.pk)
+    after = changed(before, given)
+    pin_unit(before, after)
+    save_change(before, after, user)
+    if outdates(before, after):
+        Sensor.with_staged.filter(pk=sensor.pk).update(**store.survey(after))
     sensor.refresh_from_db()
+    return may_hide_exceedances(before, after)
+
+
+def changed(before: Sensor, given: dict[str, Any]) -> Sensor:
+    """A copy with the given fields, and all that follows from them. Giving a limit confirms the limits."""
+    sensor = copy.copy(before)
     for name, value in given.items():
         setattr(sensor, name, value)
     _settle_unit(sensor, before, given)
     _settle_limits(sensor, before, given)
     _check(sensor)
+    sensor.history_outdated |= outdates(before, sensor)
+    return sensor
 
-    pairs = {name: [getattr(before, name), getattr(sensor, name)] for name in (*EDITABLE, "limits_confirmed")}
-    changed = {name: pair for name, pair in pairs.items() if pair[0] != pair[1]}
-    if not changed:
-        return False
-    outdates = bool(changed.keys() & BEARING_ON_ALARMS) and sensor.last_time is not None
-    sensor.history_outdated |= outdates
-    for name, value in store.survey(sensor).items() if outdates else ():
-        setattr(sensor, name, value)
-    sensor.save()
-    SensorChange.objects.create(sensor=sensor, user=user, fields=changed)
-    return outdates and ("unit" in changed or sensor.limits.catches_more_than(before.limits))
+
+def save_change(before: Sensor, after: Sensor, user: User | None) -> None:
+    pairs = {name: [getattr(before, name), getattr(after, name)] for name in (*EDITABLE, "limits_confirmed")}
+    if fields := {name: pair for name, pair in pairs.items() if pair[0] != pair[1]}:
+        after.save(update_fields=[*fields, "history_outdated"])
+        SensorChange.objects.create(sensor=after, user=user, fields=fields)
+
+
+def pin_unit(before: Sensor, after: Sensor, sparing: Iterable[Source] = ()) -> None:
+    """Readings that named no unit came in the confirmed one, and must not be relabelled when that changes."""
+    if after.unit != before.unit and _is_same_quantity(after, before):
+        before.chunks.filter(unit="").exclude(source__in=sparing).update(unit=before.unit)
+
+
+def judged_alike(one: Sensor, other: Sensor) -> bool:
+    return (one.kind, one.unit, one.limits) == (other.kind, other.unit, other.limits)
+
+
+def outdates(before: Sensor, after: Sensor) -> bool:
+    return before.last_time is not None and not judged_alike(before, after)
+
+
+def may_hide_exceedances(before: Sensor, after: Sensor) -> bool:
+    """Whether history that was judged as `before` may hold exceedances that only `after` would register."""
+    return outdates(before, after) and (after.unit != before.unit or after.limits.catches_more_than(before.limits))
 
 
 def _settle_unit(sensor: Sensor, before: Sensor, given: dict[str, Any]) -> None:
@@ -60,7 +95,9 @@ def _settle_unit(sensor: Sensor, before: Sensor, given: dict[str, Any]) -> None:
         raise Refusal(f"{sensor.tag}: “{sensor.kind}” is not a kind. The kinds are {', '.join(KINDS)}.")
     if sensor.kind != before.kind and "unit" not in given and KINDS[before.kind].units:
         sensor.unit = ""  # it went with the former kind
-    stated = set(sensor.chunks.exclude(source__state=Source.State.WITHDRAWN).values_list("unit", flat=True)) - {""}
+    stated: set[str] = set()
+    if sensor.pk and (not sensor.unit or (sensor.kind, sensor.unit) != (before.kind, before.unit)):
+        stated = set(sensor.chunks.exclude(source__state=Source.State.WITHDRAWN).values_list("unit", flat=True)) - {""}
     sensor.unit = tidy_unit(sensor.unit) or min(stated, default=KINDS[sensor.kind].standard_unit)
     for unit in stated:
         if not can_convert(sensor.kind, unit, sensor.unit):
@@ -68,9 +105,6 @@ def _settle_unit(sensor: Sensor, before: Sensor, given: dict[str, Any]) -> None:
                 f"{sensor.tag} has readings in {unit}, which do not convert to {sensor.unit}. "
                 "If their file had the unit wrong, read that import again with the right one."
             )
-    if _is_same_quantity(sensor, before) and sensor.unit != before.unit:
-        # Readings that named no unit came in the confirmed one, and must not be relabelled.
-        sensor.chunks.filter(unit="").update(unit=before.unit)
 
 
 def _is_same_quantity(sensor: Sensor, before: Sensor) -> bool:

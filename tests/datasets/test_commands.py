@@ -3,7 +3,7 @@ import time
 
 import numpy as np
 import pytest
-from django.core.management import CommandError
+from django.core.management import CommandError, call_command
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -15,6 +15,7 @@ from apps.datasets.models import Import
 from apps.sensors import store
 from apps.sensors.readings import Quality, Readings
 from apps.sensors.register import change_sensor
+from apps.sites.models import Site
 from apps.sites.sites import create_site
 from minesafety.refusal import Refusal
 from minesafety.tables import csv_text
@@ -245,3 +246,34 @@ def test_the_public_tables(shared, command):
     assert command.alarms() == [("T1 CH4", "08:02", 1.6)]
     command("import_readings", *(shared / "data/polish-longwall").glob("*.csv"), "--timezone", "Europe/Warsaw")
     assert command.site.sensors.count() == 3 + 28
+
+
+def test_a_refusal_leaves_no_new_site(db, write):
+    with pytest.raises(CommandError, match="no time column"):
+        call_command("import_readings", write("a,b\n1,2\n"), site="new", timezone="Asia/Shanghai")
+    assert not Site.objects.exists()
+
+
+def test_changes_to_sensors_appear_only_with_the_import(command, write, monkeypatch):
+    command("import_sensors", write("tag,kind,unit,warning,alarm\nT1,methane,%,2,3\n", "lax.csv"))
+    command("import_readings", write(WIDE))
+    strict = write("tag,unit,warning,alarm\nT1,%LEL,16,20\n", "strict.csv")
+    later = write("time,T1\n2026-03-14 08:05,4\n2026-03-14 08:06,30\n", "later.csv")
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr("apps.alarms.revisions.carry_over", lambda *_: 1 / 0)
+        command("import_readings", strict, later)
+    sensor = command.site.sensors.get(tag="T1")
+    assert (sensor.unit, sensor.alarm, sensor.needs, sensor.changes.count(), command.alarms()) == ("%", 3, "", 1, [])
+    command("import_readings", strict, later)
+    assert [value for _, tag, value in command.values() if tag == "T1"] == [8.4, 32.4, 4, 30]
+    assert sorted(command.alarms()) == [("T1", "08:01", 1.62), ("T1", "08:06", 1.5)]
+
+
+@pytest.mark.parametrize(("tag", "unit", "value", "shown"), [("CH4", "%LEL", 32, 1.6), ("CO", "%", 0.003, 30)])
+def test_a_missing_unit_is_asked_where_earlier_files_had_another(command, write, tag, unit, value, shown):
+    command("import_readings", write(f"time,{tag} ({unit})\n2026-03-14 08:00,{value}\n"))
+    bare = write(f"time,{tag}\n2026-03-14 08:01,{value}\n", "bare.csv")
+    with pytest.raises(CommandError, match=f"--unit {tag}={unit}"):
+        command("import_readings", bare)
+    command("import_readings", bare, "--unit", f"{tag}={unit}")
+    assert [row[2] for row in command.values()] == [shown, shown]

@@ -2,13 +2,21 @@
 
 import re
 from dataclasses import dataclass, field
-from datetime import tzinfo
+from datetime import datetime, tzinfo
 
 import numpy as np
 import pyarrow.compute as pc
 
 from apps.datasets.layouts.columns import PARTS, Column
-from apps.datasets.tables.moments import DAY, Moments, days_since_1970, read_moments, shown_order, time_of_day
+from apps.datasets.tables.moments import (
+    DATE_ORDERS,
+    DAY,
+    Moments,
+    days_since_1970,
+    read_moments,
+    shown_order,
+    time_of_day,
+)
 from apps.datasets.tables.numbers import plain_numbers
 from apps.datasets.tables.table import Batch, NotData, Question, Table, as_text, distinct
 from apps.datasets.tables.zones import find_zone, plausible, to_utc
@@ -31,12 +39,15 @@ class Clock:
     time: int | None = None
     parts: dict[str, int] = field(default_factory=dict)
     zone: str = ""  # where the heading states one
+    zone_column: int | None = None
     order: str = ""
     last_day: int = 0  # of the batch before, for reports that print each date once
 
     @property
     def columns(self) -> list[int]:
-        return [column for column in (self.date, self.time, *self.parts.values()) if column is not None]
+        return [
+            column for column in (self.date, self.time, *self.parts.values(), self.zone_column) if column is not None
+        ]
 
     def read(self, batch: Batch, zone: tzinfo) -> Times:
         moments = Moments.blank(len(batch)) if self.date is None else read_moments(batch.columns[self.date], self.order)
@@ -45,12 +56,19 @@ class Clock:
         if self.parts:
             self._add_parts(moments, batch)
         ms, alternative = to_utc(moments, find_zone(self.zone) if self.zone else zone)
-        return Times(plausible(moments), ms, alternative, bool(moments.in_utc.any()))
+        if self.zone_column is not None:
+            names = np.array(batch.texts(self.zone_column))
+            for name in set(names.tolist()) - {""}:
+                own = to_utc(moments, find_zone(name))
+                ms, alternative = np.where(names == name, own[0], ms), np.where(names == name, own[1], alternative)
+        return Times(plausible(moments), ms, alternative, bool(moments.in_utc.any()) or self.zone_column is not None)
 
     def settle_order(self, table: Table, given: str) -> None:
         """What the file itself proves comes first. Only then is the rest of it searched for a day above 12."""
         if self.date is None:
             return
+        if not given:
+            _check_year_last(table.sample.texts(self.date))
         self.order = given if given == "ymd" else shown_order(table.sample.columns[self.date]) or given
         if self.order or not _has_day_or_month_first(table.sample, self.date):
             return
@@ -91,7 +109,7 @@ def zone_in(text: str) -> str:
 
 def find_clock(table: Table, columns: list[Column]) -> Clock:
     times = [column for column in columns if column.role in ("time", "start", "end") and column.spelling]
-    times.sort(key=lambda c: (not c.chosen, ("start", "time", "end").index(c.role), c.said == "", not _states_zone(c)))
+    times.sort(key=_rank)
     dates = [column for column in times if column.spelling and column.spelling.has_date]
     clocks = [column for column in times if column not in dates]
     parts = {column.role: column.at for column in columns if column.role in PARTS}
@@ -102,11 +120,19 @@ def find_clock(table: Table, columns: list[Column]) -> Clock:
         if is_day_only and (clocks := clocks + [other for other in dates if _is_dummy_date(other)]):
             clock.time, clock.zone = clocks[0].at, clock.zone or clock_of(clocks[0]).zone
         wanted = PARTS[3:] if is_day_only and clock.time is None else PARTS[6:]
+        clock.zone_column = next((column.at for column in columns if _holds_zones(column)), None)
         clock.parts = {part: at for part, at in parts.items() if part in wanted}
         return clock
     if set(PARTS[:3]) <= parts.keys():
         return Clock(None, parts=parts)
     raise _no_time(table, columns, bool(clocks))
+
+
+def _rank(column: Column) -> tuple[int, ...]:
+    # Such as the start of the query, or the moment of the export.
+    never_changes = len(column.filled) == 1 < len(column.cells) and not _is_day(column)
+    role = ("start", "time", "end").index(column.role)
+    return not column.chosen, never_changes, role, column.said == "", not _states_zone(column)
 
 
 def _clearest(table: Table, dates: list[Column]) -> Column:
@@ -133,6 +159,22 @@ def _no_time(table: Table, columns: list[Column], has_clock: bool) -> Refusal:
             return Refusal(f"Row {row}, column “{column.heading}”: “{column.filled[0][:80]}” is not a date and time.")
     found = ", ".join(filter(None, table.headings))[:200]
     return NotData(f"There is no time column{f' among {found}' if found else ''}. Each row needs its date and time.")
+
+
+def _holds_zones(column: Column) -> bool:
+    zones = [zone_in(cell) == cell or re.fullmatch(r"[+-]\d\d:?\d\d", cell) for cell in column.filled]
+    return column.said == "zone" and not column.chosen and bool(zones) and all(zones)
+
+
+def _check_year_last(cells: list[str]) -> None:
+    """26-03-14 may be a day of 2014, but is as likely to be one of 2026."""
+    dates = {match[0]: match for cell in cells if (match := re.match(r"(\d\d)[-/](0\d|1[0-2])[-/](\d\d)(?!\d)", cell))}
+    years = {int(date[1]) for date in dates.values()}
+    is_recent = len(years) == 1 and 0 <= datetime.now().year % 100 - min(years) <= (12 if len(dates) > 1 else 5)
+    if is_recent and (len(dates) > 1 or all(int(date[3]) < int(date[1]) - 2 for date in dates.values())):
+        raise Question(
+            f"The year may be first or last in “{min(dates)}”. Which comes first?", "date_order", DATE_ORDERS
+        )
 
 
 def _states_zone(column: Column) -> bool:

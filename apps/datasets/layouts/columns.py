@@ -7,7 +7,7 @@ from functools import cached_property
 
 from apps.datasets.layouts.labels import Label, kind_of, read_label
 from apps.datasets.layouts.mapping import ROLES, Known, Mapping
-from apps.datasets.layouts.qualities import quality_of_word, read_code
+from apps.datasets.layouts.qualities import FLAGS, quality_of_flag, quality_of_word, read_code
 from apps.datasets.layouts.values import Form, read_cell
 from apps.datasets.tables.header import cell_type
 from apps.datasets.tables.numbers import is_number
@@ -81,6 +81,7 @@ def find_columns(table: Table, mapping: Mapping, known: dict[str, Known]) -> lis
         column.role = mapping.columns.get(table.heading(column.at), "")
         column.chosen = bool(column.role)
     _find_date_parts(columns)
+    _sort_out_beside_value(columns)
     for column in columns:
         column.role = column.role or _role(column)
     _find_tag(columns, known)
@@ -98,11 +99,14 @@ def _column(table: Table, at: int, known: dict[str, Known]) -> Column:
         # Tables that repeat a heading are often saved with its repeats numbered.
         said = role_of(heading) or {"quality": "quality"}.get(role_of(re.sub(r"[._]\d+$", "", heading)), "")
         said = "" if label.tag and label.role in ("max", "mean", "min") else said
-    titled = table.titled("unit")
+    titled = "" if "Unit" in table.headings else table.titled("unit")
     unit = (table.units[at] if at < len(table.units) else "") or (titled if is_unit(titled) else "")
     if unit and not label.unit:
         label = label._replace(unit=read_unit(unit), kind=kind_of(f"{label.tag} {unit}", unit))
-    return Column(at, heading, table.sample.texts(at), label, said)
+    cells = table.sample.texts(at)
+    if label.kind == UNKNOWN and label.tag and cells and cell_type(cells[0]) == "text":
+        label = label._replace(kind=kind_of(cells[0], label.unit))  # from a row of descriptions under the header
+    return Column(at, heading, cells, label, said)
 
 
 def _find_date_parts(columns: list[Column]) -> None:
@@ -121,10 +125,23 @@ def _find_date_parts(columns: list[Column]) -> None:
             column.role = "hour"
 
 
+def _sort_out_beside_value(columns: list[Column]) -> None:
+    """Where one column is plainly the value, "Fault" is a flag on it and a "measurement" of words is no reading."""
+    plain = {column.heading for column in columns if column.said in FIGURES and column.filled and column.holds_readings}
+    if not plain:
+        return
+    for column in (column for column in columns if not column.role):
+        if fold(column.heading) in FLAGS and all(quality_of_flag(c, column.heading) is not None for c in column.filled):
+            column.role = column.said = "quality"
+        elif column.said == "value" and not any(map(re.compile(r"\d").search, column.filled)):
+            column.role = "" if column.heading in plain else "ignore"
+
+
 def _role(column: Column) -> str:
     """Blank for a column of words whose heading means nothing to us."""
     said = column.said
-    if column.spelling and said not in ("ignore", "tag", *FIGURES):
+    heads_rows = said == "tag" and not column.at and any(":" in cell for cell in column.filled)  # "Tag" over the times
+    if column.spelling and (heads_rows or said not in ("ignore", "tag", *FIGURES)):
         return next((role for role in (said, column.label.role) if role in TIMES), "time")
     if (said == "counter" or not (column.heading or column.at)) and column.is_counter:
         return "ignore"
@@ -162,12 +179,14 @@ def _find_tag(columns: list[Column], known: dict[str, Known]) -> None:
         return
     times = [column for column in columns if column.role in ("time", "start", *PARTS)]
     figures = [column for column in columns if column.role in FIGURES]
-    is_long = bool(figures) and not any(column.label.tag for column in figures)
+    is_long = any(c.said in FIGURES for c in figures) or (bool(figures) and not any(c.label.tag for c in figures))
     for wanted in ("name", "kind", ""):
         for column in (c for c in columns if c.role == wanted and c.filled and not c.chosen):
             if not wanted and _role_of_words(column) != "ignore":
                 continue
-            if is_long or _times_repeat(column, times):
+            # Beside a single column of numbers, places that take turns are sensors, even if no time repeats.
+            takes_turns = bool(wanted) and len(figures) == 1 and len(column.filled) > 1
+            if is_long or takes_turns or _times_repeat(column, times):
                 column.role = "tag"
                 return
 

@@ -54,8 +54,19 @@ def read_label(heading: str) -> Label:
     tag, role = ("", role_of(whole)) if role_of(whole) in AFFIXES else _split_role(whole)
     if not unit:
         tag, unit = _split_unit(tag)
+    unit = unit or unit_within(heading)
     kind = kind_of(heading if role in ("warning", "alarm") else f"{tag} {unit}", unit)
     return Label(tag, role, read_unit(unit), kind, whole)
+
+
+@lru_cache(maxsize=20_000)
+def unit_within(text: str) -> str:
+    """A gas unit anywhere in a name, as in "CH4_LEL_T1". After a number it may be that of a limit."""
+    text = plain(text)
+    found = re.search(r"(?<![a-z])(lel|lfl|dgw|ueg|нкпр|ppm)(?![a-z])", text) or re.search(r"%(?!\w)", text)
+    if not found or re.search(r"(?<![a-z\d])\d+ ?%? ?$", text[: found.start()]):
+        return ""
+    return read_unit(found[0])
 
 
 @lru_cache(maxsize=20_000)
@@ -66,7 +77,8 @@ def kind_of(text: str, unit: str = "") -> str:
     words = re.sub(r"[\W_]+|(?<=[a-z0-9])(?=[一-鿿])|(?<=[一-鿿])(?=[a-z0-9])", " ", plain(text))
     unit = read_unit(unit)
     for kind, pattern in KIND_WORDS.items():
-        suits_unit = unit not in KNOWN or unit in KINDS[kind].units
+        # Methane in m3/min is a flow, and in V a signal: neither can be held to a limit.
+        suits_unit = unit in KINDS[kind].units or not (is_unit(unit) if KINDS[kind].is_gas else unit in KNOWN)
         if suits_unit and re.search(pattern, words) and not (KINDS[kind].is_gas and NOT_THE_GAS.search(words)):
             return kind
     if polish := re.fullmatch(r"([A-Z]{2})\d{3,4}( .*)?", text):

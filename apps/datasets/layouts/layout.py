@@ -8,7 +8,7 @@ from apps.datasets.layouts.clock import Clock, clock_of, find_clock
 from apps.datasets.layouts.columns import FIGURES, Column, kinds_share_tags
 from apps.datasets.layouts.labels import Label, kind_of
 from apps.datasets.layouts.mapping import Mapping
-from apps.datasets.layouts.qualities import CODE_SYSTEMS, read_code, system_named_by
+from apps.datasets.layouts.qualities import CODE_SYSTEMS, quality_of_flag, read_code, system_named_by
 from apps.datasets.layouts.values import Form, read_cell
 from apps.datasets.tables.numbers import find_decimal_mark
 from apps.datasets.tables.table import NotData, Question, Table
@@ -103,6 +103,8 @@ def _find_series(table: Table, columns: list[Column], clock: Clock, is_long: boo
     found: list[Series] = []
     for column in figures:
         label = column.label
+        if not column.heading and column.at - 1 in {own.date for own in clocks.values()}:
+            label = columns[column.at - 1].label  # the tag heads the pair of columns
         if label.tag and in_several_units[label.tag] > 1:
             label = label._replace(tag=f"{label.tag} ({label.unit})", whole=column.heading)
         if not label.tag and not is_long:
@@ -112,9 +114,20 @@ def _find_series(table: Table, columns: list[Column], clock: Clock, is_long: boo
             found.append(series := Series(label, clocks.get(column.at, clock)))
         series.label = series.label if series.label.unit else label
         series.figures[column.role] = column.at
+    _number_twins(found)
     if is_long and len(found) == 1:
         found[0].label = found[0].label._replace(tag="")
     return found
+
+
+def _number_twins(found: list[Series]) -> None:
+    """Two columns with one heading and the same times are two sensors."""
+    seen: Counter[tuple[str, Clock]] = Counter()
+    for series in (series for series in found if series.label.tag):
+        seen[series.label.tag, series.clock] += 1
+        if (number := seen[series.label.tag, series.clock]) > 1:
+            tag = f"{series.label.tag} ({number})"
+            series.label = series.label._replace(tag=tag, whole=tag)
 
 
 def _sensor_columns(columns: list[Column], is_long: bool) -> list[Column]:
@@ -127,7 +140,7 @@ def _sensor_columns(columns: list[Column], is_long: bool) -> list[Column]:
             # "Fan status" is a sensor of its own, unless there is a column "Fan".
             column.role, column.label = "value", Label(label.whole, whole=label.whole, kind="state")
         elif column.role == "value" and label.tag and label.role in ("warning", "alarm", "time"):
-            column.role = "ignore" if label.tag in tags else "value"
+            column.role = "ignore" if label.tag in tags or has_own_value else "value"
             column.label = label._replace(tag=label.whole)
         elif column.role in FIGURES and has_own_value and label.tag and label.kind == UNKNOWN:
             column.role = "ignore"
@@ -178,7 +191,7 @@ def _attach(column: Column, owners: list[Series]) -> None:
 
 def _usable_qualities(columns: list[Column], mapping: Mapping) -> list[Column]:
     """Codes that name their system make other codes needless. Any that are left must be explained."""
-    coded = [column for column in columns if any(read_code(cell) is not None for cell in column.filled)]
+    coded = [column for column in columns if any(_is_code(cell, column) for cell in column.filled)]
     best = min(coded, key=lambda column: (not column.chosen, not system_named_by(column.heading)), default=None)
     for column in coded:
         column.role = "quality" if column is best else "ignore"
@@ -188,6 +201,10 @@ def _usable_qualities(columns: list[Column], mapping: Mapping) -> list[Column]:
         if column.filled and all(read_cell(cell).form == Form.UNREADABLE for cell in column.filled) and not column.said:
             column.role = "quality" if column.chosen else "ignore"
     return [column for column in columns if column.role == "quality"]
+
+
+def _is_code(cell: str, column: Column) -> bool:
+    return read_code(cell) is not None and quality_of_flag(cell, column.heading) is None
 
 
 def _leave_out_unused_times(layout: Layout) -> None:

@@ -22,6 +22,12 @@ CODE_SYSTEMS = {
 NAMED_BY = {"opcua": "opc_ua", "opc": "opc_da", "validity": "wincc", "wincc": "wincc", "cdss": "cdss"}
 NAMED_BY |= {"ignition": "ignition", "sparkplug": "sparkplug", "aveva": "aveva", "wonderware": "aveva"}
 
+# Columns of yes or no beside a value, and what yes means.
+FLAGS = dict.fromkeys(("questionable", "isquestionable", "substituted", "uncertain"), Quality.UNCERTAIN)
+FLAGS |= dict.fromkeys(("bad", "isbad", "fault", "error", "invalid"), Quality.BAD)
+FLAGS |= {"calibration": Quality.CALIBRATION, "calibrating": Quality.CALIBRATION, "overrange": Quality.OVER_RANGE}
+YES, NO = {"true", "yes", "y", "1"}, {"false", "no", "n", "0", "none", ""}
+
 # The first that matches wins, so that "Bad: over range" alarms and "not good" is not good.
 WORDS = {
     Quality.OVER_RANGE: r"over ?(range|flow|load|scale)|^(ovr|ol|over)$|above range|out of range high|超量程|溢出|上溢"
@@ -35,7 +41,8 @@ WORDS = {
     r"|断线|故障|负漂|中断|无效|无数据|离线|异常|暂停|不巡检|未知|失败|掉线|^无$|awaria|blad|brak|uszkodz|^zl[ay]$|nieprawid"
     r"|fehler|storung|ungultig|ausfall|schlecht|^kein|ошибк|обрыв|отказ|неисправ|^нет |недостов|плох"
     r"|fall[ao]|^mal[ao]$|^sin |defaut|erreur|mauvais",
-    Quality.GOOD: r"^good|^(ok|okay|normal|valid|true|g|online|high|low|hi|lo|hihi|lolo)$|正常|dobr[ay]|prawidlow|norma"
+    Quality.GOOD: r"^good|^(ok|okay|normal|valid|true|g|online|active|healthy|high|low|hi|lo|hihi|lolo)$"
+    r"|正常|dobr[ay]|prawidlow|norma"
     r"|poprawn|^gut$|gultig|норм|хорош|достов|^buen[ao]$|^bon(ne)?$|valid[oae]|复电",
 }
 # The system's own alarm is a real reading, not a fault.
@@ -49,6 +56,14 @@ _PRECEDENCE = np.argsort([Quality.GOOD, Quality.UNCERTAIN, Quality.BAD, Quality.
 
 def system_named_by(heading: str) -> str:
     return next((system for word, system in NAMED_BY.items() if word in fold(heading)), "")
+
+
+def quality_of_flag(text: str, heading: str) -> Quality | None:
+    """Under "Fault" or "Alarm state", "false" and "none" are good news."""
+    flag = FLAGS.get(fold(heading))
+    if plain(text) not in YES | NO or not (flag or is_alarm_word(heading)):
+        return None
+    return flag if flag and plain(text) in YES else Quality.GOOD
 
 
 def is_alarm_word(text: str) -> bool:

@@ -6,18 +6,20 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from apps.datasets.layouts.clock import zone_in
-from apps.datasets.layouts.columns import find_columns
+from apps.datasets.layouts.columns import FIGURES, find_columns
 from apps.datasets.layouts.layout import Layout, find_layout
 from apps.datasets.layouts.mapping import Known, Mapping
+from apps.datasets.layouts.printed import rearranged
 from apps.datasets.layouts.register import Entry, is_register, read_register, unused_headings
 from apps.datasets.layouts.report import Piece, Report
 from apps.datasets.layouts.roster import Roster
 from apps.datasets.layouts.table_reader import TableReader
 from apps.datasets.tables.files import Contents, naming, open_tables
 from apps.datasets.tables.moments import DAY
-from apps.datasets.tables.table import NotData, Table, ahead
+from apps.datasets.tables.table import NotData, Table
 from apps.datasets.tables.zones import find_zone
 from apps.sensors.kinds import KINDS
+from minesafety.ahead import ahead
 from minesafety.refusal import Refusal
 
 PREVIEW_READINGS, PREVIEW_TABLES = 400_000, 20
@@ -31,8 +33,9 @@ class FileReader:
         self.register: list[Entry] = []
         self.tables: list[Table] = []
         self._passed_over = list(contents.passed_over)
-        for table in contents.tables:
-            with naming(table.name):
+        for given in contents.tables:
+            with naming(given.name):
+                table = rearranged(given)
                 if is_register(table):
                     self.register += read_register(table, mapping.decimal)
                     if unused := unused_headings(table):
@@ -76,6 +79,8 @@ class FileReader:
             clock.settle_order(table, self.mapping.date_order)
         if not self.report.tables:
             self.report.columns = [column.about(table) for column in columns]
+        table.numeric.columns = [column.at for column in columns if column.role in FIGURES]
+        table.numeric.decimal = layout.decimal
         return layout
 
     def _conclude(self) -> None:

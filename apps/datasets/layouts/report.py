@@ -7,7 +7,7 @@ from apps.sensors.readings import Readings
 from minesafety.refusal import Refusal
 
 # More unreadable rows than this mean that the file has been misunderstood, so none of it is stored.
-MOST_UNREADABLE_SHARE = 0.1
+MOST_UNREADABLE_SHARE, A_FEW_ROWS, MOST_SHARE_BEYOND_A_FEW = 0.1, 100, 0.01
 MOST_UNREADABLE_ROWS = 100_000
 VERSION = 1
 
@@ -89,7 +89,8 @@ class Report:
         if self.passed_over:
             rows = ", ".join(str(row) for _, row in sorted(self.passed_over)[:10])
             self.note(f"Rows left out as totals or other text: {len(self.passed_over):,} (row {rows}).")
-        if (count := self.unreadable_rows) > self.rows * MOST_UNREADABLE_SHARE:
+        count = self.unreadable_rows
+        if count > self.rows * (MOST_UNREADABLE_SHARE if count <= A_FEW_ROWS else MOST_SHARE_BEYOND_A_FEW):
             first = min(self.unreadable, key=lambda entry: entry[:2])
             raise Refusal(f"{first} Unreadable rows: {count:,} of {self.rows:,}, so nothing was stored.")
 

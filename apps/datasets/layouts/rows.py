@@ -5,7 +5,7 @@ import re
 from apps.datasets.layouts.values import Form, read_cell
 from apps.datasets.tables.header import cell_type
 from apps.datasets.tables.plain import TOTALS
-from apps.datasets.tables.table import Table
+from apps.datasets.tables.table import Table, stated_in
 from apps.datasets.tables.words import fold, role_of
 from minesafety.refusal import Refusal
 
@@ -32,6 +32,11 @@ def _is_summary(cell: str) -> bool:
 
 def _check_for_second_header(row: int, cells: list[str], table: Table) -> None:
     """Exports pasted together may list other sensors, whose readings would land under the wrong tags."""
+    for role in ("tag", "unit"):
+        stated = stated_in([cells], role)
+        is_title = sum(map(bool, cells)) <= 2 and not role_of(stated) and stated not in table.headings
+        if stated and is_title and stated != table.titled(role) and role not in map(role_of, table.headings):
+            raise Refusal(f"Row {row} starts a second table, for “{stated[:80]}”. Save each as its own file or sheet.")
     pairs = [(fold(cell), fold(heading)) for cell, heading in zip(cells, table.headings, strict=True)]
     time_headings = {heading for _, heading in pairs if role_of(heading) == "time"}
     spans = sum(map(bool, cells)) * 2 > sum(map(bool, table.headings)) and "time" not in map(cell_type, cells)

@@ -8,9 +8,9 @@ import pyarrow as pa
 
 from apps.datasets.layouts.clock import Clock, Times
 from apps.datasets.layouts.columns import Column
-from apps.datasets.layouts.labels import Label, kind_of
+from apps.datasets.layouts.labels import Label, kind_of, unit_within
 from apps.datasets.layouts.layout import Layout, Series, code_system, too_many_cells
-from apps.datasets.layouts.qualities import combine, quality_of_code, quality_of_word, read_code
+from apps.datasets.layouts.qualities import combine, quality_of_code, quality_of_flag, quality_of_word, read_code
 from apps.datasets.layouts.repeated_hour import RepeatedHour
 from apps.datasets.layouts.report import Found, Piece, Report, Unreadable
 from apps.datasets.layouts.roster import Roster
@@ -96,14 +96,14 @@ class TableReader:
         tag = f"{words['tag']} {label.tag}".strip()
         if tag in self.roster.found:
             return self.roster.found[tag]
-        unit = words["unit"] or label.unit
+        unit = _unit(series, words)
         # Places are named after all sorts of things, so one is the last resort.
         clues = (words["kind"], label.kind, f"{tag} {unit}", words["name"])
-        kind = next((kind for clue in clues if (kind := kind_of(clue)) != UNKNOWN), kind_of("", unit))
+        kind = next((kind for clue in clues if (kind := kind_of(clue, unit)) != UNKNOWN), kind_of("", unit))
         forms = self._column(batch, next(iter(series.figures.values()))).forms[rows]
         is_switch = Form.SWITCH in forms and Form.NUMBER not in forms
         whole = "" if words["tag"] else label.whole
-        return self.roster.sensor(Label(tag, "", read_unit(unit), kind, whole), words["name"], is_switch)
+        return self.roster.sensor(Label(tag, "", unit, kind, whole), words["name"], is_switch)
 
     def _read_sensor(self, batch: Batch, series: Series, rows: Rows, words: dict[str, str]) -> Iterator[Piece]:
         clock = self._times[series.clock]
@@ -112,7 +112,7 @@ class TableReader:
             if not len(rows):
                 return
         sensor = self._sensor(batch, series, rows, words)
-        unit = read_unit(words["unit"]) or series.label.unit
+        unit = _unit(series, words)
         figures = series.hazardous(sensor.falling)
         sensor.of_statistics |= len(figures) > 1
         if figures != ["value"]:
@@ -204,6 +204,8 @@ class TableReader:
         return self._qualities[column.at]
 
     def _quality(self, text: str, column: Column) -> Quality:
+        if (flagged := quality_of_flag(text, column.heading)) is not None:
+            return flagged
         if (code := read_code(text)) is not None:
             return quality_of_code(code, code_system(column, self.roster.mapping, text))
         quality = quality_of_word(text) if text.strip("-–") else Quality.GOOD
@@ -233,6 +235,10 @@ class TableReader:
     def _refuse(self, row: int, column: int | None, value: str, reason: str) -> None:
         heading = "" if column is None else self.table.heading(column)
         self.report.refuse(Unreadable(self.table.name, int(row), heading, value[:500], reason))
+
+
+def _unit(series: Series, words: dict[str, str]) -> str:
+    return read_unit(words["unit"]) or series.label.unit or unit_within(f"{words['tag']} {words['kind']}")
 
 
 def _explain(figure: str, falling: bool) -> str:

@@ -18,7 +18,7 @@ from minesafety.refusal import Refusal
 HEAD_ROWS = 200
 BATCH_CELLS = 500_000
 SUBHEADINGS = ("max", "mean", "min", "max_time", "min_time", "value", "quality")
-FORMAT_HINT = re.compile(r"[-–—=_ ]*|.*(yy|hh|jj|rr|гг).*|m?s|h|utc|text|string|n/?a", re.IGNORECASE)
+FORMAT_HINT = re.compile(r"[-–—=_ ]*|.*(yy|hh|jj|rr|гг).*|m?s|h|(?-i:TS|RN)|utc|text|string|n/?a", re.IGNORECASE)
 Row = Sequence[str]
 
 
@@ -110,7 +110,7 @@ def _known_words(row: Row) -> int:
 def _score(row: Row, width: int) -> tuple[bool, bool, int]:
     """A header spans the table, which "Date: ..." in a title does not, and uses words that we know."""
     spans = _filled(row) * 2 >= width and _filled(row) > 1 and "time" not in map(cell_type, row)
-    return not _is_units(row), spans, _filled(row) + 2 * _known_words(row)
+    return not _is_units(row), spans, min(_filled(row), width) + 2 * _known_words(row)
 
 
 def _is_units(row: Row) -> bool:
@@ -133,7 +133,7 @@ def _find_units(rows: list[list[str]], below: list[int], first: int) -> list[str
 def _are_two_tiers(upper: Row, lower: Row) -> bool:
     """Whether the lower row only says which figure of the sensor named above it a column holds."""
     names = [cell for cell in lower if cell]
-    if _is_units(lower) or "tag" in map(role_of, [*lower, *upper]) or not any(upper[1:]):
+    if _is_units(lower) or "tag" in map(role_of, [*lower, *upper]) or not any(upper[1:]) or re.match(r"#\w", upper[0]):
         return False
     if len(set(names)) < len(names):
         return True

@@ -84,6 +84,7 @@ def spelling_in(text: str) -> Spelling | None:
 
 @lru_cache(maxsize=10_000)
 def spelling_of(shape: str) -> Spelling | None:
+    shape = re.sub(r"(?<=0000) \(\D+\)$", "", shape)  # JavaScript names the zone after its offset
     if len(shape) > 60 or "0" not in shape:
         return None
     scan = _Scan(shape)

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
@@ -32,7 +31,7 @@ class NotData(Refusal):
 @dataclass(frozen=True)
 class Batch:
     rows: np.ndarray  # row numbers as a spreadsheet shows them
-    columns: list[pa.Array]  # text, except that Parquet keeps its numbers and timestamps
+    columns: list[pa.Array]  # text, except that Parquet keeps its numbers and timestamps, and see `Numeric`
     progress: float = 1.0  # the share of the table read so far
     overfull: dict[int, list[str]] = field(default_factory=dict)  # rows left out for having more cells than the header
 
@@ -58,6 +57,14 @@ class Batch:
 
 
 @dataclass
+class Numeric:
+    """Columns that a table may yield as numbers rather than as text, which is quicker."""
+
+    columns: list[int] = field(default_factory=list)
+    decimal: str = "point"
+
+
+@dataclass
 class Table:
     name: str  # the file, then the archive member or sheet
     headings: list[str]
@@ -66,6 +73,7 @@ class Table:
     titles: list[list[str]] = field(default_factory=list)  # the rows above the header
     encoding: str = ""
     separator: str = ""
+    numeric: Numeric = field(default_factory=Numeric)
     size: int = 1  # its weight in a progress bar
 
     def batches(self) -> Iterator[Batch]:
@@ -84,11 +92,22 @@ class Table:
 
     def titled(self, role: str) -> str:
         """What the rows above the header give for a role, as in "Unit: %LEL"."""
-        parts = [part.strip() for row in self.titles for cell in row for part in re.split("[:：=]", cell, maxsplit=1)]
-        return next((after for before, after in pairwise(filter(None, parts)) if role_of(before) == role), "")
+        return stated_in(self.titles, role)
 
     def heading(self, column: int) -> str:
         return self.headings[column] or f"column {column + 1}"
+
+
+def stated_in(titles: list[list[str]], role: str) -> str:
+    parts = [part for row in titles for cell in row for part in _names_and_values(cell)]
+    return next((after for before, after in pairwise(filter(None, parts)) if role_of(before) == role), "")
+
+
+def _names_and_values(cell: str) -> list[str]:
+    """Of a cell such as "Sensor: T1   Unit: %"."""
+    name, *rest = re.split("[:：=]", cell, maxsplit=1)
+    parts = [name, *(part for text in rest for part in re.split(r"\s([^\s\d:：=]+)[:：=]", text))]
+    return [part.strip(" ,;，；") for part in parts]
 
 
 def as_text(cells: pa.Array) -> pa.Array:
@@ -105,15 +124,6 @@ def texts_of(cells: pa.Array) -> list[str]:
     texts, which = distinct(as_text(cells))
     cleaned = [clean(text) for text in texts.to_pylist()]
     return [cleaned[at] for at in which.tolist()]
-
-
-def ahead(batches: Iterator[Batch]) -> Iterator[Batch]:
-    """Parses each batch on another core while the one before is in use. Arrow releases the interpreter lock."""
-    with ThreadPoolExecutor(1) as parser:
-        coming = parser.submit(next, batches, None)
-        while (batch := coming.result()) is not None:
-            coming = parser.submit(next, batches, None)
-            yield batch
 
 
 def groups(codes: np.ndarray) -> list[np.ndarray]:
@@ -140,13 +150,15 @@ def batch_of(numbers: Iterable[int], rows: Iterable[Sequence[str]], width: int, 
     return Batch(np.array(list(kept), np.int64), [pa.array(c, pa.string()) for c in columns], progress, overfull)
 
 
-def _rows_equal(batch: Batch, cells: list[str]) -> np.ndarray:
+def _rows_equal(batch: Batch, row: list[str]) -> np.ndarray:
     positions = None
-    for column, cell in zip(batch.columns, cells, strict=True):
-        if column.type != pa.string():
-            return np.array([], int)
-        texts = as_text(column if positions is None else column.take(positions))
-        same = np.flatnonzero(pc.equal(pc.ascii_trim_whitespace(texts), cell).to_numpy(zero_copy_only=False))
+    for column, wanted in zip(batch.columns, row, strict=True):
+        cells = column if positions is None else column.take(positions)
+        if cells.type == pa.string():
+            equal = pc.equal(pc.ascii_trim_whitespace(as_text(cells)), wanted)
+        else:
+            equal = pc.and_(cells.is_null(), not wanted)
+        same = np.flatnonzero(equal.to_numpy(zero_copy_only=False))
         positions = same if positions is None else positions[same]
         if not len(positions):
             break

@@ -18,7 +18,7 @@ import pyarrow.csv
 
 from apps.datasets.tables import limits
 from apps.datasets.tables.header import HEAD_ROWS, cell_type, find_header
-from apps.datasets.tables.table import Batch, NotData, Table, batch_of
+from apps.datasets.tables.table import Batch, NotData, Numeric, Table, batch_of
 from apps.datasets.tables.units import is_unit
 from apps.datasets.tables.words import role_of
 from minesafety.refusal import Refusal
@@ -37,6 +37,8 @@ NOT_A_TABLE = "This is not a table that can be read. Save it as CSV, XLSX or Par
 SEPARATORS = "\t;,|"
 # Where no separator divides the rows: runs of spaces, single ones, single ones but for that in a timestamp, and so on.
 STAND_INS = (r"  +", r" +", r" +(?! |\d\d?:\d\d|[AP]M\b)", "[，；]")
+# A spreadsheet that expected another separator puts each row in one cell, and saves it in quotation marks.
+WRAPPED = re.compile(r'(?m)^"((?:[^"\n]|"")*+)"[,;]*$')
 FIRST_BLOCK, BLOCK = 1 * limits.MB, 8 * limits.MB
 csv.field_size_limit(2 * BLOCK)
 
@@ -45,8 +47,11 @@ csv.field_size_limit(2 * BLOCK)
 class Dialect:
     separator: str
     stand_in: str = ""
+    is_wrapped: bool = False
 
     def tidy(self, text: str) -> str:
+        if self.is_wrapped:
+            return WRAPPED.sub(lambda line: line[1].replace('""', '"'), text)
         return re.sub(self.stand_in, self.separator, re.sub(r"(?m)^ +| +$", "", text)) if self.stand_in else text
 
     def rows(self, text: str) -> Iterator[list[str]]:
@@ -78,9 +83,10 @@ def text_table(path: Path, name: str, encoding: str) -> Table:
         raise NotData(NOT_A_TABLE)
     dialect = _find_dialect(head)
     header = find_header(list(dialect.rows(dialect.tidy(head))))
-    read = partial(_batches, path, encoding, dialect, header.rows, len(header.headings))
+    numeric = Numeric()
+    read = partial(_batches, path, encoding, dialect, header.rows, len(header.headings), numeric)
     table = header.table(name, read, path.stat().st_size)
-    table.encoding, table.separator = encoding, dialect.separator
+    table.encoding, table.separator, table.numeric = encoding, dialect.separator, numeric
     return table
 
 
@@ -112,6 +118,9 @@ def _find_dialect(head: str) -> Dialect:
     best = max(map(Dialect, SEPARATORS), key=fit)
     if fit(best)[0]:
         return best
+    wrapped = max((Dialect(separator, is_wrapped=True) for separator in SEPARATORS), key=fit)
+    if fit(wrapped)[0]:
+        return wrapped
     spaced = max((Dialect("\t", stand_in) for stand_in in STAND_INS), key=fit)
     return spaced if all(fit(spaced)) and fit(spaced)[0] > fit(best)[1] else best
 
@@ -131,7 +140,7 @@ def _block(file: TextIO, size: int) -> str:
     return block + rest
 
 
-def _batches(path: Path, encoding: str, dialect: Dialect, skip: int, width: int) -> Iterator[Batch]:
+def _batches(path: Path, encoding: str, dialect: Dialect, skip: int, width: int, numeric: Numeric) -> Iterator[Batch]:
     size, next_row = path.stat().st_size, skip + 1
     with open_text(path, encoding) as file:
         block = dialect.tidy(_block(file, FIRST_BLOCK))
@@ -140,13 +149,17 @@ def _batches(path: Path, encoding: str, dialect: Dialect, skip: int, width: int)
             pass
         block = lines.read()
         while block and width:
-            batch = _parse(block, dialect, width, next_row, file.buffer.tell() / size)
+            parse = partial(_parse, block, dialect, width, next_row, file.buffer.tell() / size)
+            try:
+                batch = parse(numeric)
+            except pa.ArrowInvalid:  # a word among the numbers, and more are likely to follow
+                batch = parse(numeric := Numeric())
             next_row += len(batch) + len(batch.overfull)
             yield batch
             block = dialect.tidy(_block(file, BLOCK))
 
 
-def _parse(block: str, dialect: Dialect, width: int, first_row: int, progress: float) -> Batch:
+def _parse(block: str, dialect: Dialect, width: int, first_row: int, progress: float, numeric: Numeric) -> Batch:
     ragged: dict[int, list[str]] = {}
 
     def set_aside(row: pyarrow.csv.InvalidRow) -> str:
@@ -154,12 +167,14 @@ def _parse(block: str, dialect: Dialect, width: int, first_row: int, progress: f
         return "skip"
 
     data, names = block.encode(), [str(column) for column in range(width)]
+    types = dict.fromkeys(names, pa.string()) | {names[column]: pa.float64() for column in numeric.columns}
+    mark = "," if numeric.decimal == "comma" else "."
     parsed = pyarrow.csv.read_csv(
         pa.BufferReader(data),
         # On one thread Arrow knows the numbers of the rows that it sets aside.
         pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=len(data) + 1),
         pyarrow.csv.ParseOptions(delimiter=dialect.separator, ignore_empty_lines=False, invalid_row_handler=set_aside),
-        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
+        pyarrow.csv.ConvertOptions(column_types=types, null_values=[""], decimal_point=mark, check_utf8=False),
     )
     count = parsed.num_rows + len(ragged)
     if '"' in block and count < block.count("\n"):
@@ -168,6 +183,8 @@ def _parse(block: str, dialect: Dialect, width: int, first_row: int, progress: f
     columns = [column.chunk(0) if column.num_chunks == 1 else column.combine_chunks() for column in parsed.columns]
     if not ragged:
         return Batch(rows, columns, progress)
+    if numeric.columns:
+        return _parse(block, dialect, width, first_row, progress, Numeric())
     mended = batch_of(ragged, ragged.values(), width)
     rows = np.r_[rows, mended.rows]
     columns = [pa.concat_arrays(pair) for pair in zip(columns, mended.columns, strict=True)]

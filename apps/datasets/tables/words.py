@@ -28,7 +28,8 @@ HEADINGS = {
     "millisecond": "millisecond milliseconds ms msec millis millitm 毫秒",
     "tag": """tag tagname tagid tagpath path sensor sensorid sensortag sensorno sensorcode varname variable point
         pointid pointname pointcode channel signal item itemid device deviceid node nodeid station stationid code id
-        instrument detector metric 测点编号 测点编码 测点号 测点 点号 传感器编号 传感器 设备编号 编号 位号 czujnik
+        instrument detector metric field tube tubeno samplepoint monitor tagnumber sensornumber
+        测点编号 测点编码 测点号 测点 点号 传感器编号 传感器 设备编号 编号 位号 czujnik
         idczujnika nrczujnika symbol punkt kanal messstelle messpunkt sensornr kennung датчик тег кодадатчика
         канал точка etiqueta codigo punto capteur cidlo snimac""",
     "name": """name sensorname description descriptor place location position area 安装位置 安装地点 测点名称 名称 地点
@@ -39,6 +40,7 @@ HEADINGS = {
     "unit": """unit units uom eu engunits engunit engineeringunits 单位 jednostka jedn einheit единица единицы едизм
         единицаизмерения unidad unidades unite unidade jednotka birim satuan""",
     "value": """value values val varvalue valuey reading measurement measuredvalue result pv concentration floatvalue
+        scaledvalue engvalue euvalue processvalue currentvalue sensorvalue 采集值 监测数据 实时数据 读数 数据值
         监测值 数值 值 测量值 实时值 当前值 浓度 测点值 检测值 wartosc pomiar odczyt stezenie wert messwert значение
         показание показания концентрация valor lectura medida valeur mesure valore hodnota deger nilai""",
     "max": """max maximum maxvalue valuemax maximumvalue peak highest 最大值 最大 最高值 maks maksimum maksymalna
@@ -47,7 +49,7 @@ HEADINGS = {
         mittelwert mittel durchschnitt среднее сред promedio media medio moyenne moy""",
     "min": """min minimum minvalue valuemin minimumvalue lowest 最小值 最小 最低值 minimalna wartoscminimalna
         minimalwert мин минимум минимальное minimo minima""",
-    "quality": """isgood isvalid
+    "quality": """isgood isvalid good
         quality qual q status state flag flags validity valid opcquality opcdaquality opcuaquality opcuastatus
         opcuastatuscode statuscode qualitycode dataquality dataintegrity ignitionquality sparkplugquality avevaquality
         wonderwarequality cdssstatus sts 状态 数据状态 测点状态 运行状态 质量 jakosc stan qualitat zustand качество
@@ -58,11 +60,12 @@ HEADINGS = {
     "alarm": """highalarm alarmhigh alarm2 alarmowy
         alarm alarmlevel alarmlimit alarmthreshold limit threshold setpoint 报警 报警值 报警门限 报警上限
         progalarmowy prog grenzwert alarmwert авария тревога порог alarma alarme""",
-    "zone": "timezone zone tz 时区 strefaczasowa zeitzone часовойпояс zonahoraria",
+    "zone": "timezone zone utcoffset tz 时区 strefaczasowa zeitzone часовойпояс zonahoraria",
     "falling": "falling direction",
     "hold_seconds": "holdseconds hold",
     "counter": "no nr n num number lp row rowid index idx seq record recordid unnamed0 序号 行号 номер пп",
     "ignore": """remark remarks comment comments note notes operator user shift checksum marker vvalue qualitydetail
+        lowalarm alarmlow lowlimit highlimit range 断电值 复电值 量程 报警次数 断电次数
         count samples stddev std stdev duration weekday 备注 班次 值班人 持续时间 uwagi zmiana bemerkung kommentar
         schicht примечание смена observaciones comentario turno remarque""",
 }

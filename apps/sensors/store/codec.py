@@ -65,7 +65,7 @@ def _to_parquet(readings: Readings) -> bytes:
         sink,
         compression="zstd",
         use_dictionary=["value"],
-        column_encoding={"time": "DELTA_BINARY_PACKED", "quality": "DELTA_BINARY_PACKED"},
+        column_encoding={"time": "DELTA_BINARY_PACKED"},
         write_statistics=False,
         store_schema=False,
     )

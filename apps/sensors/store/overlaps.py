@@ -7,7 +7,7 @@ import numpy as np
 from apps.sensors.models import Sensor, Source
 from apps.sensors.readings import Readings
 from apps.sensors.store.codec import decode
-from apps.sensors.store.reading import View, in_unit, read
+from apps.sensors.store.reading import Span, View, in_unit, read
 
 MOST_LISTED = 1000
 
@@ -24,14 +24,13 @@ class Overlaps:
     conflicting: int = 0  # moments with more than one value
     conflicts: list[Conflict] = field(default_factory=list)  # the first of those
 
-    def add(self, sensor: Sensor, source: Source, view: View, suspect_itself: bool) -> None:
+    def add(self, sensor: Sensor, source: Source, view: View, spans: list[Span], suspect_itself: bool) -> None:
         """`suspect_itself` says that the source may hold two values for one moment."""
         others = View(view.shown - {source.pk}, view.hidden | {source.pk})
-        own = source.chunks.filter(sensor=sensor).values_list("pk", "first_time", "last_time")
-        spans = np.array(others.chunks(sensor).values_list("first_time", "last_time"), np.int64).reshape(-1, 2)
+        theirs = np.array([span[:2] for span in spans if span.source != source.pk], np.int64).reshape(-1, 2)
         seen: set[int] = set()
-        for pk, first, last in own:
-            if suspect_itself or ((spans[:, 0] <= last) & (spans[:, 1] >= first)).any():
+        for first, last, _, _, pk in sorted(span for span in spans if span.source == source.pk):
+            if suspect_itself or ((theirs[:, 0] <= last) & (theirs[:, 1] >= first)).any():
                 unit, *blobs = source.chunks.values_list("unit", "outline", "parquet").get(pk=pk)
                 mine, stored = in_unit(sensor, unit, decode(*blobs)), read(sensor, first, last + 1, others)
                 together = Readings.join([stored, mine]).in_order()

@@ -3,7 +3,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from operator import itemgetter
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from django.db.models import BinaryField, Case, F, Q, QuerySet, Value, When
@@ -13,11 +13,22 @@ from apps.sensors.models import Chunk, Sensor, Source
 from apps.sensors.outline import bucket_width, outline
 from apps.sensors.readings import EARLIEST, LATEST, Readings
 from apps.sensors.store.codec import decode, usual_step
+from minesafety.ahead import ahead
 
 # A reading that is this many usual steps late leaves a gap. It allows for jitter, but not for a missed reading.
 STEPS_TO_A_GAP = 1.75
 LONGEST_STEP = 3_600_000  # ms: nothing is known about the air between samples further apart
 RECENT = 50  # readings, from which a sensor's present step is taken
+
+
+class Span(NamedTuple):
+    """Where a chunk lies."""
+
+    first: int
+    last: int
+    size: int
+    source: int
+    pk: int
 
 
 @dataclass(frozen=True)
@@ -33,7 +44,15 @@ class View:
     def chunks_of(self, sensors: Sequence[Sensor], start: int, end: int) -> QuerySet[Chunk]:
         counts = Q(source__state=Source.State.VISIBLE) | Q(source__in=self.shown)
         rows = Chunk.objects.filter(counts, sensor__in=sensors, last_time__gte=start, first_time__lt=end)
-        return rows.exclude(source__in=self.hidden)
+        return rows.exclude(source__in=self.hidden) if self.hidden else rows
+
+    def spans(self, sensors: Sequence[Sensor]) -> dict[int, list[Span]]:
+        """By sensor: its chunks, the one that ends latest first."""
+        found: dict[int, list[Span]] = {sensor.pk: [] for sensor in sensors}
+        chunks = self.chunks_of(sensors, EARLIEST, LATEST).order_by("-last_time")
+        for owner, *row in chunks.values_list("sensor", "first_time", "last_time", "count", "source", "pk"):
+            found[owner].append(Span(*row))
+        return found
 
 
 PUBLISHED = View()
@@ -73,9 +92,14 @@ def pieces(sensor: Sensor, start: int = EARLIEST, end: int = LATEST, view: View 
     """The same as `read`, about a chunk at a time. One moment's readings are never split."""
     # One query, so that a feed folding its chunks meanwhile cannot hide any. Sorting blobs is slow in SQL.
     rows = view.chunks(sensor, start, end).values_list("first_time", "unit", "outline", "parquet")
+    found = _pieces(sensor, sorted(rows, key=itemgetter(0)), start, end)
+    yield from ahead(found) if sum(bool(row[-1]) for row in rows) > 4 else found
+
+
+def _pieces(sensor: Sensor, rows: list[Any], start: int, end: int) -> Iterator[Readings]:
     waiting: list[Readings] = []
     size = 0
-    for first_time, unit, *blobs in sorted(rows, key=itemgetter(0)):
+    for first_time, unit, *blobs in rows:
         if size > 10_000:
             merged = _merged(waiting)
             if len(settled := merged.between(start, first_time)):
@@ -131,15 +155,15 @@ def holds_at(sensor: Sensor, times: np.ndarray, chunks: Iterable[Sequence[Any]])
     return holds
 
 
-def survey(sensor: Sensor, view: View = PUBLISHED) -> dict[str, Any]:
+def survey(sensor: Sensor, view: View = PUBLISHED, spans: list[Span] | None = None) -> dict[str, Any]:
     """The sensor's fields that describe its stored readings."""
-    spans = list(view.chunks(sensor).order_by("-last_time").values_list("first_time", "last_time", "count"))
+    spans = view.spans([sensor])[sensor.pk] if spans is None else spans
     if not spans:
         return dict.fromkeys(["first_time", "last_time", "last_value", "last_quality", "last_step"])
     # Back through small chunks, to find the step.
-    reach = min(int(np.searchsorted(np.cumsum([count for _, _, count in spans]), RECENT)), len(spans) - 1)
-    recent = read(sensor, spans[reach][0], view=view)[-RECENT:]
-    return _latest(sensor, recent) | {"first_time": min(spans)[0], "last_step": usual_step(recent.times)}
+    reach = min(int(np.searchsorted(np.cumsum([span.size for span in spans]), RECENT)), len(spans) - 1)
+    recent = read(sensor, spans[reach].first, view=view)[-RECENT:]
+    return _latest(sensor, recent) | {"first_time": min(spans).first, "last_step": usual_step(recent.times)}
 
 
 def survey_after(sensor: Sensor, newer: Readings) -> dict[str, Any]:

@@ -49,11 +49,13 @@ class Writer:
             self._untangle(stream)
         self.close()
 
-    def may_disagree(self, source: Source, sensor: Sensor) -> bool:
-        """Whether what was written may hold two values for one moment."""
-        streams = [stream for stream in self._spans if stream[:2] == (sensor.pk, source.pk)]
-        spans = sorted(span for stream in streams for span in self._spans[stream])
-        return bool(self._doubled.intersection(streams)) or any(a[1] >= b[0] for a, b in pairwise(spans))
+    def disagreeing(self) -> set[tuple[int, int]]:
+        """The ids of each sensor and source whose readings may hold two values for one moment."""
+        spans: dict[tuple[int, int], list[tuple[int, int]]] = defaultdict(list)
+        for stream, own in self._spans.items():
+            spans[stream[:2]] += own
+        overlapping = {key for key in spans if any(a[1] >= b[0] for a, b in pairwise(sorted(spans[key])))}
+        return overlapping | {stream[:2] for stream in self._doubled}
 
     def close(self) -> None:
         self._encoder.shutdown(cancel_futures=True)
