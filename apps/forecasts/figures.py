@@ -21,7 +21,8 @@ def forecast_figure(row: SensorForecast) -> Figure:
     if row.origin is None:
         return figure
     x = times([row.origin + minutes * MINUTE for minutes in (0, *(lead["minutes"] for lead in row.leads))], zone)
-    forecast, low, high = ([row.start, *(lead[name] for lead in row.leads)] for name in ("forecast", "low", "high"))
+    start: Any = row.start
+    forecast, low, high = ([start, *(lead[name] for lead in row.leads)] for name in ("forecast", "low", "high"))
     figure["data"] += [
         {
             **{"name": "90% band", "x": x + x[::-1], "y": high + low[::-1], "mode": "none", "hoverinfo": "skip"},

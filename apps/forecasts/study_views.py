@@ -23,7 +23,7 @@ def backtest(request: SiteRequest, site: Site) -> HttpResponse:
         start_backtest(site, request.user, request.POST)
         return redirect("forecast-backtest", site.slug)
     study, policy = latest_study(site, Study.Kind.BACKTEST), policy_of(site)
-    context = {"study": study, "policy": policy, "version": active_version(site, TASK)}
+    context: dict[str, Any] = {"study": study, "policy": policy, "version": active_version(site, TASK)}
     if study and study.result:
         rule = min(study.result["forecast"], key=lambda row: abs(row["threshold"] - policy.alert_chance))
         context |= {"result": study.result, "rule": rule, "rival": _rival(study.result["plain"], rule)}

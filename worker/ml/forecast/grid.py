@@ -42,7 +42,7 @@ def to_cells(times: np.ndarray, values: np.ndarray, ends: np.ndarray, step: int,
     cells = np.full((2, len(ends)), np.nan, np.float32)
     if not len(times) or not len(ends):
         return cells
-    edges = np.searchsorted(times, np.r_[ends[0] - step, ends], side="right")
+    edges: np.ndarray = np.searchsorted(times, np.append(ends[0] - step, ends), side="right")
     newest = np.maximum(edges[1:] - 1, 0)
     pace = np.minimum(times[newest] - times[np.maximum(newest - 1, 0)], STEPS[-1])
     held = (edges[1:] > 0) & (ends - times[newest] <= (hold or OVERDUE * pace))
