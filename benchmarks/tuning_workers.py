@@ -63,7 +63,7 @@ def time_run(studio: Studio, request: dict[str, Any]) -> tuple[float, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--trials", type=int, default=60)
+    parser.add_argument("--trials", type=int, default=40)
     options = parser.parse_args()
     # Random search asks for the same configurations whenever results arrive, so both runs do nearly the same work.
     request = {"task": "forecast", "model": "mlp", "tuner": "random", "until": "2017-09-25"}
@@ -77,7 +77,7 @@ def main() -> None:
             time_run(studio, request | {"trial_limit": 1})  # each worker imports torch once, before the clock starts
             one = time_run(studio, request | {"trial_limit": options.trials})
             with train_worker(installation):
-                time_run(studio, request | {"trial_limit": 12})
+                time_run(studio, request | {"trial_limit": 8})
                 two = time_run(studio, request | {"trial_limit": options.trials})
     print("workers,seconds,trial_seconds,share_of_one")
     for workers, (seconds, trial_seconds) in enumerate((one, two), 1):

@@ -33,6 +33,7 @@ class TPE(Optimizer):
 
     def recall(self, positions: np.ndarray, losses: np.ndarray) -> None:
         self.recalled = tuple(zip(positions, losses.tolist(), strict=True))
+        self.used = len(self.recalled)
 
     def search(self) -> Search:
         import optuna  # takes half a second, which the other searches need not pay

@@ -15,10 +15,11 @@ from worker.ml.optimizers import OPTIMIZERS
 from worker.ml.tuning.space import Space
 
 FULL = 1.0
-EFFORTS = (1 / 9, 1 / 3, FULL)
+EFFORTS = (1 / 3, FULL)
 SURVIVING_ONE_IN = 3
 POPULATION = 8
 ROUNDS = (24, 48, 96, 192, 384)  # evaluations; each round restarts the swarm from the best configuration so far
+FIRST_REACH = 1 / 3  # of each range: the first round looks near the defaults, which are seldom far out
 BOX_WIDTH = 4  # SSA steps by N(0, 1) whatever the range, so this makes its step a quarter of the range
 
 
@@ -97,10 +98,11 @@ class Tuner:
         points = np.array([space.encode(trial.params) for trial in finished]).reshape(-1, len(space.dimensions))
         centre = space.encode(space.defaults)
         for number, evaluations in enumerate(ROUNDS):
+            reach = 1 if number else FIRST_REACH
             # These swarms drift towards the origin, so it is put where the best known configuration is.
             optimizer = OPTIMIZERS[self.optimizer](
-                -centre * BOX_WIDTH,
-                (1 - centre) * BOX_WIDTH,
+                np.maximum(-centre, -reach) * BOX_WIDTH,
+                np.minimum(1 - centre, reach) * BOX_WIDTH,
                 population=POPULATION,
                 evaluations=evaluations,
                 seed=self.seed * len(ROUNDS) + number,

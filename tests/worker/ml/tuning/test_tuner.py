@@ -33,7 +33,7 @@ def test_defaults_come_first_nothing_repeats_and_the_result_improves(name):
     trials = search(Tuner(SPACE, name, 0), 50)
     assert (trials[0].params, trials[0].effort) == (SPACE.defaults, FULL)
     assert len({(SPACE.key(trial.params), trial.effort) for trial in trials}) == 50
-    assert sum(trial.effort for trial in trials) < 50 / 3
+    assert sum(trial.effort == FULL for trial in trials) < 50 / 2
     assert best(trials) < trials[0].loss
 
 
@@ -47,6 +47,14 @@ def test_twelve_workers_never_wait_or_share_a_trial(name):
 def test_a_new_tuner_carries_on_from_the_trials_alone(name):
     trials = search(Tuner(SPACE, name, 3), 21)
     assert finish(Tuner(SPACE, name, 3).next_trial(trials[:20])) == trials[20]
+
+
+@pytest.mark.parametrize("name", ["ssa", "ibka", "sgdbo", "tpe"])
+def test_the_search_starts_near_the_defaults_and_then_widens(name):
+    space = Space([Setting(axis, axis, 0.0, "linear", 0, 1) for axis in "xyz"])
+    trials = search(Tuner(space, name, 0), 70, finish=lambda trial: replace(trial, loss=-sum(trial.params.values())))
+    reached = [max(trial.params.values()) for trial in trials]
+    assert max(reached[:10]) < 0.35 < 0.6 < max(reached)
 
 
 def test_failed_trials_are_not_lengthened():
