@@ -1,10 +1,10 @@
-"""Inserting many rows. Building model instances for them would take longer than the rest of an import."""
+"""Moving many rows, or large ones, without the model instances and text that would take most of an import's time."""
 
 from collections.abc import Sequence
 from typing import Any
 
 from django.db import connection, transaction
-from django.db.models import Model
+from django.db.models import Model, QuerySet
 
 
 def insert_rows(model: type[Model], names: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
@@ -20,3 +20,15 @@ def insert_rows(model: type[Model], names: Sequence[str], rows: Sequence[Sequenc
             copy.set_types([types[name] for name in names])
             for row in rows:
                 copy.write_row(row)
+
+
+def fetch_rows(query: QuerySet[Any, Any]) -> list[Any]:
+    """Those of a `values_list` of plain numbers, text and bytes. PostgreSQL would send each blob in hexadecimal."""
+    if connection.vendor != "postgresql":
+        return list(query)
+    import psycopg  # which embedded mode need not wait for
+
+    connection.close_if_health_check_failed()
+    connection.ensure_connection()
+    with connection.wrap_database_errors, psycopg.Cursor(connection.connection) as cursor:
+        return cursor.execute(*query.query.sql_with_params(), binary=True).fetchall()

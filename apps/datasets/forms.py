@@ -1,6 +1,8 @@
 """The preview's corrections. Only what the user changed goes into the mapping, so the rest is still worked out."""
 
-from typing import Any
+from collections.abc import Hashable
+from functools import lru_cache
+from typing import Any, cast
 
 from django import forms
 from django.forms.utils import flatatt
@@ -21,11 +23,23 @@ class QuickSelect(forms.Select):
     """Django renders a template for each option, which is too slow for a table of these."""
 
     def render(self, name: str, value: Any, attrs: Any = None, renderer: Any = None) -> SafeString:
-        rows = ((key, " selected" * (key == value), label) for key, label in self.choices)
-        options = format_html_join("", '<option value="{}"{}>{}</option>', rows)
+        options = _options(cast(Hashable, tuple(self.choices)), value)
         return format_html(
             '<select name="{}"{}>{}</select>', name, flatatt(self.build_attrs(self.attrs, attrs)), options
         )
+
+
+class QuickInput(forms.TextInput):
+    def render(self, name: str, value: Any, attrs: Any = None, renderer: Any = None) -> SafeString:
+        return format_html(
+            '<input type="text"{}>', flatatt({"name": name, "value": value, **self.attrs, **(attrs or {})})
+        )
+
+
+@lru_cache
+def _options(choices: tuple[tuple[str, str], ...], chosen: str) -> SafeString:
+    rows = ((key, " selected" * (key == chosen), label) for key, label in choices)
+    return format_html_join("", '<option value="{}"{}>{}</option>', rows)
 
 
 class CorrectionForm(forms.Form):
@@ -94,5 +108,7 @@ class CorrectionForm(forms.Form):
                 choices=list(choices.items()), widget=QuickSelect, required=False, initial=initial
             )
         else:
-            self.fields[name] = forms.CharField(max_length=LONGEST_TAG, required=False, initial=initial)
+            self.fields[name] = forms.CharField(
+                max_length=LONGEST_TAG, widget=QuickInput, required=False, initial=initial
+            )
         self.fields[name].label = self.fields[name].widget.attrs["aria-label"] = label

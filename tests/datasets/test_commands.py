@@ -277,3 +277,11 @@ def test_a_missing_unit_is_asked_where_earlier_files_had_another(command, write,
         command("import_readings", bare)
     command("import_readings", bare, "--unit", f"{tag}={unit}")
     assert [row[2] for row in command.values()] == [shown, shown]
+
+
+def test_each_new_sensor_costs_few_queries(command, write, django_assert_max_num_queries):
+    tags = [f"MM{number}" for number in range(200, 300)]
+    content = f"time,{','.join(tags)}\n2026-03-14 08:00{',1.6' * len(tags)}\n"
+    with django_assert_max_num_queries(5 * len(tags)):
+        command("import_readings", write(content))
+    assert len(command.alarms()) == len(tags)

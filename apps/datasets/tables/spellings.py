@@ -24,9 +24,10 @@ MONTHS = [
 _MONTHS = {start: number for number, starts in enumerate(MONTHS, 1) for start in starts.split()}
 # Hours ahead of UTC. CST, IST and the like name several zones, so they are left to the zone that the user chose.
 ZONES = {"z": 0, "utc": 0, "gmt": 0, "cet": 1, "mez": 1, "cest": 2, "mesz": 2, "eet": 2, "sast": 2, "eest": 3, "msk": 3}
-ZONES |= {"awst": 8, "aest": 10, "aedt": 11, "edt": -4, "cdt": -5, "mdt": -6, "mst": -7, "pdt": -7, "pst": -8}
+ZONES |= {"awst": 8, "aest": 10, "aedt": 11}
+ZONES |= {"est": -5, "edt": -4, "cdt": -5, "mdt": -6, "mst": -7, "pdt": -7, "pst": -8}
 FILLER = re.compile(
-    r"t|r|г|de|del|at|um|uhr|h|cst|ist|bst|est|(mon|tues?|wed(nes)?|thu(rs)?|fri|sat(ur)?|sun)(day)?"
+    r"t|r|г|de|del|at|um|uhr|h|cst|ist|bst|(mon|tues?|wed(nes)?|thu(rs)?|fri|sat(ur)?|sun)(day)?"
     r"|mo|di|mi|do|fr|sa|so|(mon|diens|donners|frei|sams|sonn)tag|mittwoch|(星期|周)."
 )
 
@@ -120,7 +121,7 @@ class _Scan:
 
     def take_zone_name(self) -> None:
         for word in re.finditer("[a-z]+", self.rest):
-            if word[0] in ZONES or word[0] in ("cst", "ist", "bst", "est"):
+            if word[0] in ZONES or word[0] in ("cst", "ist", "bst"):
                 self.take(word)
                 self.spelling.zone_hours = ZONES.get(word[0])
 

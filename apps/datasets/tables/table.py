@@ -152,7 +152,8 @@ def batch_of(numbers: Iterable[int], rows: Iterable[Sequence[str]], width: int, 
 
 def _rows_equal(batch: Batch, row: list[str]) -> np.ndarray:
     positions = None
-    for column, wanted in zip(batch.columns, row, strict=True):
+    # Numbers first, as they rule out nearly every row at no cost.
+    for column, wanted in sorted(zip(batch.columns, row, strict=True), key=lambda pair: pair[0].type == pa.string()):
         cells = column if positions is None else column.take(positions)
         if cells.type == pa.string():
             equal = pc.equal(pc.ascii_trim_whitespace(as_text(cells)), wanted)

@@ -14,6 +14,7 @@ from apps.sensors.outline import bucket_width, outline
 from apps.sensors.readings import EARLIEST, LATEST, Readings
 from apps.sensors.store.codec import decode, usual_step
 from minesafety.ahead import ahead
+from minesafety.bulk import fetch_rows
 
 # A reading that is this many usual steps late leaves a gap. It allows for jitter, but not for a missed reading.
 STEPS_TO_A_GAP = 1.75
@@ -91,7 +92,7 @@ def read_each(sensors: Sequence[Sensor], start: int, end: int) -> Iterator[Readi
 def pieces(sensor: Sensor, start: int = EARLIEST, end: int = LATEST, view: View = PUBLISHED) -> Iterator[Readings]:
     """The same as `read`, about a chunk at a time. One moment's readings are never split."""
     # One query, so that a feed folding its chunks meanwhile cannot hide any. Sorting blobs is slow in SQL.
-    rows = view.chunks(sensor, start, end).values_list("first_time", "unit", "outline", "parquet")
+    rows = fetch_rows(view.chunks(sensor, start, end).values_list("first_time", "unit", "outline", "parquet"))
     found = _pieces(sensor, sorted(rows, key=itemgetter(0)), start, end)
     yield from ahead(found) if sum(bool(row[-1]) for row in rows) > 4 else found
 

@@ -39,6 +39,7 @@ SAME = {
     "each row in one cell": "".join(f'"{line}"\n' for line in f"time,T1,T2\n{ROWS}".splitlines()),
     "a column of offsets": "time,utc_offset,T1,T2\n2026-03-14 16:00,+08:00,0.42,0.3\n"
     "2026-03-14 09:01,+01:00,1.62,0.31\n",
+    "US Eastern winter time": "time,T1,T2\n" + ROWS.replace(" 08", " 03").replace(":00,", ":00 EST,"),
     "JavaScript dates": "time,T1,T2\n"
     + ROWS.replace("2026-03-14 08", "Sat Mar 14 2026 16").replace(":00,", ":00 GMT+0800 (China Standard Time),"),
 }
