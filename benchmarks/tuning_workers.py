@@ -33,8 +33,14 @@ class Studio:
         with urlopen(Request(self.url + path, content, headers)) as response:
             return json.load(response)
 
-    def trials(self, run: int) -> list[dict[str, Any]]:
-        return self.call(f"runs/{run}/trials/?page_size=1000")["results"]
+    def trials(self, run: int, state: str = "") -> list[dict[str, Any]]:
+        trials = self.call(f"runs/{run}/trials/?page_size=1000")["results"]
+        return [trial for trial in trials if state in ("", trial["state"])]
+
+    def cancel(self, run: int) -> int:
+        """Returns the version that the run keeps."""
+        self.call(f"runs/{run}/cancel/", {})
+        return servers.wait_for(lambda: self.call(f"runs/{run}/")["version"])
 
     def finish(self, run: int) -> None:
         while (job := self.call(f"runs/{run}/")["job"])["state"] in ("queued", "running"):
@@ -44,8 +50,8 @@ class Studio:
 
 
 @contextmanager
-def train_worker(installation: servers.Installation) -> Iterator[Popen[Any]]:
-    process = installation.start("work", "train")
+def train_worker(installation: servers.Installation, *options: str) -> Iterator[Popen[Any]]:
+    process = installation.start("work", "train", *options)
     try:
         yield process
     finally:
@@ -58,6 +64,16 @@ def time_run(studio: Studio, request: dict[str, Any]) -> tuple[float, float]:
     started = time.monotonic()
     studio.finish(run := studio.call("runs/", request)["id"])
     return time.monotonic() - started, sum(trial["seconds"] for trial in studio.trials(run))
+
+
+def warm_up(studio: Studio, request: dict[str, Any], workers: int) -> None:
+    """Trains until every worker has imported torch and taken a trial, so that the clock counts none of that."""
+    run = studio.call("runs/", request | {"budget_seconds": 3600})["id"]
+    servers.wait_for(lambda: len(studio.trials(run, "running")) == workers)
+    started = len(studio.trials(run))
+    servers.wait_for(lambda: all(trial["state"] == "done" for trial in studio.trials(run)[:started]))
+    studio.cancel(run)
+    servers.wait_for(lambda: not studio.trials(run, "running"))
 
 
 def main() -> None:
@@ -74,10 +90,10 @@ def main() -> None:
         installation.run("import_readings", options.folder / "readings-2017.csv", "--site", "longwall")
         with installation.serve("--train-workers", 0) as server, train_worker(installation):
             studio = Studio(installation, server, "longwall")
-            time_run(studio, request | {"trial_limit": 1})  # each worker imports torch once, before the clock starts
+            warm_up(studio, request, 1)
             one = time_run(studio, request | {"trial_limit": options.trials})
             with train_worker(installation):
-                time_run(studio, request | {"trial_limit": 8})
+                warm_up(studio, request, 2)
                 two = time_run(studio, request | {"trial_limit": options.trials})
     print("workers,seconds,trial_seconds,share_of_one")
     for workers, (seconds, trial_seconds) in enumerate((one, two), 1):

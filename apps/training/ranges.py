@@ -15,7 +15,9 @@ def settings_within(model: ModelEntry, ranges: dict[str, list[Any]], trial_limit
     for name in ranges.keys() - names:
         raise Refusal(f"{model.name} has no setting “{name[:60]}”. It has: {', '.join(names) or 'none'}.")
     narrowed = [_narrow(each, ranges[each.name]) if each.name in ranges else each for each in model.settings]
-    return [_fix(each) if trial_limit == 1 and each.name in ranges else each for each in narrowed]
+    settings = [_fix(each) if trial_limit == 1 and each.name in ranges else each for each in narrowed]
+    _check_multiples(settings)
+    return settings
 
 
 def parse_range(text: str) -> list[str]:
@@ -25,6 +27,14 @@ def parse_range(text: str) -> list[str]:
 
 def describe_range(setting: Setting) -> str:
     return ", ".join(map(str, setting.choices)) or f"{setting.low:g} to {setting.high:g}"
+
+
+def _check_multiples(settings: list[Setting]) -> None:
+    """A search rounds a width to suit its heads, but values that were given are not ours to change."""
+    given = {setting.name: setting.default for setting in settings}
+    for each in settings:
+        if each.multiple_of and each.default % (divisor := given[each.multiple_of]):
+            raise Refusal(f"{each.name} ({each.default}) must be a multiple of {each.multiple_of} ({divisor}).")
 
 
 def _fix(setting: Setting) -> Setting:

@@ -8,7 +8,7 @@ from django.contrib.auth.models import User
 from django.db import transaction
 
 from apps.datasets.models import Dataset
-from apps.jobs import queue
+from apps.jobs import queue, upkeep
 from apps.jobs.models import Lane
 from apps.sites.models import Site
 from apps.training.catalogue import find_model, find_task, find_tuner
@@ -91,6 +91,8 @@ def cancel_run(run: Run) -> None:
 
 def resume_run(run: Run, in_foreground: bool = False) -> None:
     """Carry on with what is left of the budget. A run that failed without a model starts afresh."""
+    upkeep.sweep()  # with no server running, nothing else notices that a command was killed
+    run.job.refresh_from_db()
     if not run.job.can_retry:
         raise Refusal("Only a run that was cancelled or failed can be resumed.")
     queue.retry(run.job, in_foreground)

@@ -1,5 +1,7 @@
 """Which model is in use, and changing that."""
 
+from textwrap import shorten
+
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -8,6 +10,8 @@ from apps.datasets.models import Dataset
 from apps.jobs import queue, runner
 from apps.jobs.models import UNFINISHED, Lane
 from apps.sites.models import Site
+from apps.training.archive import unpack
+from apps.training.exchange import open_file
 from apps.training.models import Activation, ModelVersion
 from apps.training.runs import Person, name_of
 from minesafety.refusal import Refusal
@@ -28,6 +32,7 @@ def listed_versions(site: Site) -> QuerySet[ModelVersion]:
 
 def activate(version: ModelVersion, person: Person, *, only_if_first: bool = False, at_once: bool = False) -> None:
     """`at_once` puts it to use in this process, for commands and jobs; otherwise the live lane does."""
+    _check_usable(version)
     with transaction.atomic():
         _lock(version.site)
         earlier = Activation.objects.filter(**version.subject)
@@ -49,6 +54,18 @@ def undo_activation(version: ModelVersion, person: Person, *, at_once: bool = Fa
     if restored := active_version(**version.subject):
         _announce(restored, at_once)
     return restored
+
+
+def _check_usable(version: ModelVersion) -> None:
+    """A model that cannot work here must not push out one that does."""
+    with open_file(version) as file:
+        unpack(file.read())
+    tags = version.details.get("sensors")
+    if tags and not version.site.sensors.filter(tag__in=tags).exists():
+        raise Refusal(
+            f"Version {version.pk} was trained for the sensors {shorten(', '.join(tags), 80)}, "
+            f"and {version.site} has none of them. Train a model on this site's own readings."
+        )
 
 
 def _standing(**subject: object) -> QuerySet[Activation]:

@@ -1,9 +1,11 @@
 import csv
 import io
+import sys
 
 import pytest
 from django.core.management import CommandError, call_command
 
+from apps.jobs.models import Job
 from apps.training.models import Activation, Run
 
 
@@ -57,6 +59,10 @@ def test_list_export_import_activate_and_undo(train, tmp_path):
         ("train toy --site test-mine --until soon", "not a time"),
         ("train toy --site test-mine --tuner ssa --range rate", "with = between"),
         ("train toy --resume 99", "no toy run 99"),
+        (
+            "train forecast --site test-mine --model informer --range heads=3",
+            r"width \(16\) must be a multiple of heads",
+        ),
         ("activate_model 99999999999999999999", "no model version"),
         ("import_model absent.safetensors --site test-mine", "No such file"),
     ],
@@ -64,3 +70,31 @@ def test_list_export_import_activate_and_undo(train, tmp_path):
 def test_refusals_name_the_cause(toy, site, line, reason):
     with pytest.raises(CommandError, match=reason):
         command(line)
+
+
+def test_a_killed_command_resumes_with_no_server_running(toy, site):
+    toy.during_fit = lambda params: sys.exit() if len(toy.fits) == 5 else None
+    with pytest.raises(SystemExit):
+        command("train toy --site test-mine --tuner ssa --trials 8")
+    Job.objects.update(pid=2**30)  # no such process
+    assert command(f"train toy --resume {Run.objects.get().pk}")[0]["active"] == "yes"
+    assert len(toy.fits) == 9
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ("--trials 1", "Only the defaults were fitted"),
+        ("--trials 9 --range rate=0.5:1", "The defaults won, of 9 trials"),
+        ("--trials 9 --range rate=0.01:0.03", "% below that of the defaults"),
+    ],
+)
+def test_train_says_what_tuning_gained(toy, site, capsys, options, words):
+    call_command(*f"train toy --site test-mine --tuner ssa {options}".split())
+    assert words in capsys.readouterr().err
+
+
+def test_a_refusal_comes_alone(toy, site, capsys):
+    with pytest.raises(CommandError, match="no toy model"):
+        call_command("train", "toy", site="test-mine", model="soup", budget=5)
+    assert not capsys.readouterr().err

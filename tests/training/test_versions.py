@@ -1,6 +1,7 @@
 import io
 import json
 import pickle
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -105,3 +106,33 @@ def test_a_missing_file_is_named(train):
     version.file.storage.delete(version.file.name)
     with pytest.raises(Refusal, match="missing from the data folder"):
         load_fitted(version)
+
+
+@pytest.mark.parametrize(
+    ("harm", "reason"),
+    [(Path.unlink, "missing from the data folder"), (lambda path: path.write_bytes(b"half"), "cut short")],
+)
+def test_a_model_whose_file_is_lost_does_not_replace_one_that_works(train, site, harm, reason):
+    working, broken = train().best_version, train().best_version
+    harm(Path(broken.file.path))
+    with pytest.raises(Refusal, match=reason):
+        activate(broken, "Bo")
+    assert active_version(site, "toy") == working
+
+
+def test_a_model_for_another_mines_sensors_does_not_replace_one_that_works(train, site):
+    working, foreign = train().best_version, train().best_version
+    foreign.details = {"sensors": {"T8": {}, "T9": {}}}
+    with pytest.raises(Refusal, match="T8, T9, and Test mine has none of them"):
+        activate(foreign, "Bo")
+    assert active_version(site, "toy") == working
+    site.sensors.create(tag="T9")
+    activate(foreign, "Bo")
+    assert active_version(site, "toy") == foreign
+
+
+def test_an_oversized_file_is_refused(train, site, monkeypatch):
+    content = exported(train().best_version)
+    monkeypatch.setattr("apps.training.exchange.LARGEST_BYTES", len(content) - 1)
+    with pytest.raises(Refusal, match="at most"):
+        import_version(site, io.BytesIO(content), "Bo")

@@ -38,7 +38,8 @@ class Fitted:
     validation_loss: float
     beats_baseline: bool  # on validation; a model that does not raises no alerts
     scores: list[Score]  # the headline first
-    details: dict[str, Any]  # JSON for the task's own pages, such as a confusion matrix
+    # JSON for the task's own pages, such as a confusion matrix. "sensors" is keyed by the tags that the model serves.
+    details: dict[str, Any]
     preprocessing: list[str] = field(default_factory=list)  # what was done to the data, a sentence a step
 
 

@@ -11,9 +11,10 @@ from apps.jobs import runner
 from apps.sites.commands import MineCommand
 from apps.training import catalogue
 from apps.training.commands import add_person, find_data, score_table
-from apps.training.models import Run
+from apps.training.models import Run, Trial
 from apps.training.ranges import parse_range
 from apps.training.runs import DEFAULT_BUDGET_SECONDS, resume_run, start_run
+from apps.training.trials import gain_over_defaults, trials_of
 from minesafety.refusal import Refusal
 
 SAY_EVERY_SECONDS = 3
@@ -48,6 +49,8 @@ class Command(MineCommand):
         except KeyboardInterrupt:
             kept = f", keeping {run.best_version}" if run.best_version else ""
             raise Refusal(f"Cancelled{kept}. To carry on: train {run.task} --resume {run.pk}") from None
+        if run.tuner:
+            self.say(_outcome_of_tuning(trials_of(run)))
         if version := run.best_version:
             use = "It is active." if version.is_active else f"To use it: activate_model {version.pk}"
             self.say(f"Trained {version}{' on simulated data' * version.is_simulated}. {use}")
@@ -58,9 +61,7 @@ class Command(MineCommand):
     def start(self, task: str, tuner: str | None, until: str | None, **options: Any) -> Run:
         entry = catalogue.find_task(task)
         site, dataset = find_data(entry, options["site"], options["dataset"])
-        if not tuner and (options["budget"] or options["trials"]):
-            self.say("Without --tuner the defaults are fitted once. Add --tuner auto to spend the budget on tuning.")
-        return start_run(
+        run = start_run(
             site,
             entry.name,
             options["by"],
@@ -76,6 +77,9 @@ class Command(MineCommand):
             activate=options["activate"],
             in_foreground=True,
         )
+        if not tuner and (options["budget"] or options["trials"]):
+            self.say("Without --tuner the defaults are fitted once. Add --tuner auto to spend the budget on tuning.")
+        return run
 
     def resume(self, number: int, task: str) -> Run:
         run = Run.objects.filter(pk=number, task=catalogue.find_task(task).name).first()
@@ -94,6 +98,14 @@ class Command(MineCommand):
                 self.say(text)
 
         return say_now_and_then
+
+
+def _outcome_of_tuning(trials: list[Trial]) -> str:
+    if (count := sum(trial.state != Trial.State.STOPPED for trial in trials)) == 1:
+        return "Only the defaults were fitted: the budget allowed no more, or the model has nothing to tune."
+    if gain := gain_over_defaults(trials):
+        return f"After {count} trials, the validation loss is {gain:.2g}% below that of the defaults."
+    return f"The defaults failed: {trials[0].error}" if trials[0].error else f"The defaults won, of {count} trials."
 
 
 def _pairs(given: list[str], parse: Callable[[str], Any]) -> dict[str, Any]:
