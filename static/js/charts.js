@@ -32,7 +32,9 @@ const charts = (() => {
     const isNew = !element.figure;
     if (isNew) element.replaceChildren();
     element.figure = figure;
-    await Plotly.react(element, { ...themed(figure), config: { ...CONFIG, ...figure.config } });
+    const { data, layout } = themed(figure);
+    element.style.height = `${layout.height}px`; // when the window is resized, Plotly takes the element's own height
+    await Plotly.react(element, { data, layout, config: { ...CONFIG, ...figure.config } });
     if (isNew && "zoom" in element.dataset) element.on("plotly_relayout", (change) => zoomed(element, change));
     element.dispatchEvent(new CustomEvent("chartdrawn", { bubbles: true }));
   }
@@ -65,6 +67,7 @@ const charts = (() => {
   function fail(element, error) {
     Plotly.purge(element);
     element.figure = null;
+    element.style.height = "";
     const textContent = `The chart could not be loaded. ${error.name === "Error" ? error.message : ""}`;
     element.replaceChildren(Object.assign(document.createElement("p"), { className: "notice error", textContent }));
   }

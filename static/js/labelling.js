@@ -71,7 +71,6 @@
 
   async function draw(chart, card) {
     chart.drawn = null;
-    chart.style.height = `${card.figure.layout.height}px`; // or resizing the window would shrink it
     await charts.draw(chart, card.figure);
     chart.removeAllListeners("plotly_selected");
     chart.on("plotly_selected", dragged);
