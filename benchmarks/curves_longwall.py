@@ -16,8 +16,10 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.servers import Installation
-from worker.ml.curves.curve import GAS_CAUSES, SENSOR_CAUSES
+from worker.ml.curves.curve import GAS_CAUSES, SENSOR_CAUSES, Curve
+from worker.ml.curves.episodes import Span
 from worker.ml.curves.simulator import event
+from worker.ml.curves.stuck import cell_means, stuck_spans
 
 DOWNWIND = ["044A02", "044A03", "044A11"]
 EVENTS, STEP = 120, 120
@@ -58,6 +60,23 @@ def with_gas(readings: pd.DataFrame, spikes: pd.DataFrame, seed: int) -> tuple[p
     return readings.round(3), pd.DataFrame(events, columns=["label", "alone", "start", "end"])
 
 
+def stuck_found(readings: pd.DataFrame, hours: int, is_frozen: bool) -> str:
+    """Freeze or cover one sensor at a time, in periods when it really swung by 0.2% or more."""
+    rng, seconds = np.random.default_rng(0), (readings.index - readings.index[0]).total_seconds().to_numpy()
+    known = readings[["009A13", *DOWNWIND]].notna()
+    means = {tag: cell_means(Curve(seconds[known[tag]], readings[tag].dropna().to_numpy())) for tag in known}
+    found = []
+    for tag in DOWNWIND:
+        times, values, faults = means[tag].times, means[tag].values.copy(), []
+        for start in times[350:-200:500]:
+            if np.ptp(values[held := (times >= start) & (times < start + 3600 * hours)]) >= 0.2:
+                values[held] = values[held][0] if is_frozen else rng.normal(0.06, 0.004, held.sum())
+                faults.append(Span(start, start + 3600 * hours))
+        spans = stuck_spans(Curve(times, values), [means[other] for other in means if other != tag])
+        found += [any(map(fault.overlaps, spans)) for fault in faults]
+    return f"{sum(found)} of {len(found)}"
+
+
 def during(found: pd.DataFrame, row: pd.Series) -> pd.DataFrame:
     return found[(found.start <= row.end + SLACK) & (found.end >= row.start - SLACK)]
 
@@ -73,9 +92,8 @@ def main() -> None:
     matches = [during(found[found.sensor == spike.sensor], spike) for _, spike in spikes.iterrows()]
     blamed = sum(match.label.isin(["irregular_calibration", "sensor_impact"]).any() for match in matches)
     others = found.drop(pd.concat(matches).index)
-    readings, events = with_gas(
-        pd.read_csv(folder / "readings-2017.csv", parse_dates=[0], index_col=0), spikes, options.seed
-    )
+    real = pd.read_csv(folder / "readings-2017.csv", parse_dates=[0], index_col=0)
+    readings, events = with_gas(real, spikes, options.seed)
     with tempfile.TemporaryDirectory() as scratch:
         readings.to_csv(path := Path(scratch, "readings.csv"))
         gassy = episodes_in(path, folder / "sensors.csv")[0]
@@ -95,6 +113,9 @@ def main() -> None:
     print(f"put down to the sensor though seen downwind,{(wrong & ~events.alone).sum()} of {(~events.alone).sum()}")
     print(f"put down to the sensor when on one sensor alone,{(wrong & events.alone).sum()} of {events.alone.sum()}")
     print(f"with a calm neighbour called stuck,{sum((each.label == 'stuck_sensor').any() for each in seen)}")
+    for hours in (2, 4, 8):
+        print(f"frozen for {hours} hours and found,{stuck_found(real, hours, is_frozen=True)}")
+        print(f"covered for {hours} hours and found,{stuck_found(real, hours, is_frozen=False)}")
 
 
 if __name__ == "__main__":

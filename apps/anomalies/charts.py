@@ -1,5 +1,6 @@
 """An episode's chart: its own curve, with the neighbours and the air speed beneath it on the same time axis."""
 
+from difflib import SequenceMatcher
 from typing import Any
 
 import numpy as np
@@ -18,14 +19,13 @@ MARKING = {"dragmode": "select", "selectdirection": "h", "hovermode": "x"}
 
 
 def panels(sensor: Sensor, evidence: dict[str, Any]) -> list[Sensor]:
-    """Those that have most to say come first."""
+    """Those that have most to say come first. Tags that are alike are mostly in one district."""
     others = list(sensor.site.sensors.filter(kind__in=["methane", "air_speed"]).exclude(pk=sensor.pk))
     places = {pk: place for place, pk in enumerate(evidence.get("neighbours", []))}
     gas = sorted((each for each in others if each.kind == "methane"), key=lambda each: places.get(each.pk, len(places)))
-    air = sorted(
-        (each for each in others if each.kind == "air_speed"),
-        key=lambda each: each.tag not in evidence.get("airflow", {}),
-    )
+    air = [each for each in others if each.kind == "air_speed"]
+    air.sort(key=lambda each: SequenceMatcher(None, each.tag, sensor.tag).ratio(), reverse=True)
+    air.sort(key=lambda each: each.tag not in evidence.get("airflow", {}))
     return [sensor, *gas[:GAS_PANELS], *air[:AIR_PANELS]]
 
 

@@ -84,9 +84,7 @@ def sayings(table: "PlainTable", rows: list[int]) -> list[Said]:
 def read_curves(path: Path, timezone: str, name: str = "", date_order: str = "") -> list[FileCurve]:
     """In the order of their first rows. Rows may come in any order, and one without a value is a gap."""
     table = open_table(path, ["curve", "time", "value"], name)
-    padding = np.isin(table.texts("value"), ["NaN", "nan"])  # as NumPy and MATLAB fill out curves of unequal length
-    if not padding.all():
-        table.batch = table.batch.take(np.flatnonzero(~padding))
+    _drop_padding(table)
     names, labels = table.texts("curve"), optional_texts(table, "label")
     times = table.seconds("time", timezone=timezone, date_order=date_order)
     values = table.numbers("value", allow_blank=True)
@@ -111,6 +109,15 @@ def read_curves(path: Path, timezone: str, name: str = "", date_order: str = "")
             raise table.refusal(rows[0], "curve", "has no values")
         curves.append(FileCurve(curve, *highest_at_each_time(times[known], values[known]), is_dated, saying))
     return curves
+
+
+def _drop_padding(table: "PlainTable") -> None:
+    """NumPy and MATLAB fill out curves of unequal length with NaN."""
+    names, padding = table.texts("curve"), np.isin(table.texts("value"), ["NaN", "nan"])
+    if empty := set(names[padding]) - {*names[~padding], ""}:
+        raise table.refusal(names.tolist().index(min(empty)), "curve", "has no values")
+    if not padding.all():
+        table.batch = table.batch.take(np.flatnonzero(~padding))
 
 
 def _labelled_row(table: "PlainTable", labels: np.ndarray, rows: list[int]) -> int:

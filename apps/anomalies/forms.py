@@ -25,3 +25,7 @@ class ClassForm(forms.ModelForm):
 class ThresholdForm(forms.Form):
     sensor = forms.IntegerField(min_value=0, max_value=2**62)
     own = forms.FloatField(required=False)
+
+
+class AlarmForm(forms.Form):
+    alarm = forms.IntegerField()

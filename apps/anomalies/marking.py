@@ -3,7 +3,9 @@
 from typing import Any
 
 from django.db import transaction
+from django.db.models import F
 
+from apps.alarms.models import Alarm
 from apps.anomalies.labels import claim
 from apps.anomalies.models import Episode, Origin
 from apps.anomalies.points import packed, sketch, unpacked
@@ -24,6 +26,13 @@ def add_episode(sensor: Sensor, start: int, end: int, fields: dict[str, Any] | N
     episode = Episode.objects.create(dataset=own_set(sensor.site), sensor=sensor, origin=Origin.DRAWN, **fields)
     search_again(sensor.site, start, end)  # for its margins and what the neighbours saw
     return episode
+
+
+def episode_for(alarm: Alarm) -> Episode:
+    """The highest within it. A warning that stayed under its sensor's threshold gets one now."""
+    within = Episode.objects.filter(sensor=alarm.sensor).current().during(alarm.start_time, alarm.end_time)
+    found = within.order_by(F("peak").desc(nulls_first=True)).first()
+    return found or add_episode(alarm.sensor, alarm.start_time, alarm.end_time)
 
 
 @transaction.atomic

@@ -8,6 +8,7 @@ API_SET = "curve-sets/<int:dataset>/"
 
 pages = [
     path("labelling/", views.start, name="anomalies"),
+    path("labelling/alarm/", views.label_alarm, name="label-alarm"),
     path(SET, labelling.page, name="labelling"),
     path(SET + "queue/", labelling.queue, name="labelling-queue"),
     path(SET + "cards/<int:pk>/", labelling.card, name="labelling-card"),

@@ -8,10 +8,12 @@ from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
+from apps.alarms.models import Alarm
 from apps.anomalies import label_files
 from apps.anomalies.causes import add_class
-from apps.anomalies.forms import ClassForm, CurvesForm, LabelsForm, ThresholdForm
+from apps.anomalies.forms import AlarmForm, ClassForm, CurvesForm, LabelsForm, ThresholdForm
 from apps.anomalies.labelling import set_context
+from apps.anomalies.marking import episode_for
 from apps.anomalies.models import Episode
 from apps.anomalies.sets import OWN_EPISODES, TASK, chosen_episodes, own_set, sets_of
 from apps.anomalies.thresholds import set_threshold, settings_of, threshold_of, watched_sensors
@@ -35,6 +37,13 @@ def start(request: SiteRequest, site: Site) -> HttpResponse:
     sets = sets_of(site)
     first = sets.filter(name=OWN_EPISODES).first() if watched_sensors(site).exists() else sets.first()
     return redirect("labelling", site.slug, (first or own_set(site)).pk)
+
+
+@site_page()
+@require_POST
+def label_alarm(request: SiteRequest, site: Site) -> HttpResponse:
+    alarm = _valid(AlarmForm(request.POST))["alarm"]
+    return redirect(episode_for(get_object_or_404(Alarm.objects.filter(site=site).current(), pk=alarm)))
 
 
 @site_page()

@@ -59,6 +59,22 @@ def test_import_train_classify_and_results(db, saved, admin_client):
         assert all(words in page for words in ("Confusion matrix", "Precision", "风机停"))
 
 
+def test_the_starter_classifies_before_there_is_any_data_set(db, saved):
+    assert [row["curve"] for row in rows(command("classify_curves", saved(SMALL), "--dataset", "lab"))] == list("abc")
+    command("import_curves", saved(SMALL), "--dataset", "lab")
+    with pytest.raises(CommandError, match="no data set “lba”"):
+        command("classify_curves", saved(SMALL), "--dataset", "lba")
+
+
+def test_one_high_reading_is_not_called_normal(db, saved):
+    assert rows(command("classify_curves", saved("curve,time,value\na,0,2.5\n")))[0]["label"] == "unknown"
+
+
+def test_a_curve_with_no_values_is_not_left_out_in_silence(db, saved):
+    with pytest.raises(CommandError, match="has no values"):
+        command("classify_curves", saved(SMALL + "d,0,NaN,\n"))
+
+
 def test_too_few_examples_are_refused_in_words(db, saved):
     command("import_curves", saved(SMALL), "--dataset", "lab")
     with pytest.raises(CommandError, match="Too few labelled examples"):

@@ -70,6 +70,27 @@ def test_a_rise_that_a_neighbour_confirms_is_never_put_down_to_the_sensor_whatev
     assert "Confirmed by T3" in Alarm.objects.get(level="alarm", start_time=START + 600 * MINUTE).suggestion
 
 
+def test_a_slug_of_gas_that_passes_two_sensors_is_no_calibration_round(site):
+    load(site, T1=with_event(BLOCK), T2=with_event(0.7 * BLOCK, at=208))
+    assert suggested(site) == ["unknown"] * 2
+    load(site, T3=with_event(BLOCK, at=300))  # a third, long after, shows the technician
+    assert suggested(site) == ["irregular_calibration"] * 3
+
+
+def test_a_warning_under_the_threshold_can_be_labelled_from_its_page(site, engineer):
+    load(site, T1=with_event([0.7, 0.75]))
+    set_threshold(site.sensors.get(), 1.0, "ann")
+    assert suggested(site) == []
+    alarm = Alarm.objects.get()
+    assert b"Label its episode" in engineer.get(alarm.get_absolute_url()).content
+    answers = [engineer.post(f"/sites/{site.slug}/labelling/alarm/", {"alarm": alarm.pk}) for _ in range(2)]
+    episode = episodes_of(site).get()
+    assert {answer.url for answer in answers} == {episode.get_absolute_url()}
+    give_label(episode.dataset, {episode.pk: 0}, "normal", "ann")
+    catch_up(site)
+    assert Alarm.objects.get().suggestion == "Labelled “Normal” by ann."
+
+
 def test_a_live_episode_grows_and_the_sensor_is_not_blamed_until_gas_is_ruled_out(site, run_jobs):
     add_sensor(site)
     values, history = with_event(BLOCK), []
@@ -101,6 +122,21 @@ def test_withdrawn_readings_take_their_episodes_and_keep_their_labels(site):
             getattr(draft, change)(source)
         catch_up(site)
         assert [episode.label for episode in episodes_of(site)] == labels
+
+
+def test_a_label_does_not_pass_to_other_readings_that_take_the_place_of_its_own(site):
+    (wrong,) = load(site, T1=with_event(BLOCK))
+    catch_up(site)
+    give_label(own_set(site), {episodes_of(site).get().pk: 0}, "irregular_calibration", "ann")
+    (right,) = load(site, T1=with_event(1.5 * ROOF_FALL))
+    for withdrawn, restored, labels in ((wrong, None, [""]), (right, wrong, ["irregular_calibration"])):
+        with revise(site, "the wrong file") as draft:
+            draft.withdraw(withdrawn)
+            if restored:
+                draft.restore(restored)
+        catch_up(site)
+        assert [episode.label for episode in episodes_of(site)] == labels
+        assert any("Labelled" in alarm.suggestion for alarm in Alarm.objects.all().current()) == bool(restored)
 
 
 def test_history_searched_in_parts_gives_the_same_episodes(site, monkeypatch):

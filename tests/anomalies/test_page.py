@@ -2,10 +2,11 @@ import pytest
 from playwright.sync_api import expect
 
 from apps.anomalies.causes import add_class
+from apps.anomalies.charts import panels
 from apps.anomalies.labels import give_label
 from apps.anomalies.sets import episodes_of
 from apps.sites.models import Role
-from tests.history import MINUTE, START
+from tests.history import MINUTE, START, add_sensor
 
 
 @pytest.fixture
@@ -67,6 +68,30 @@ def test_dragging_adjusts_an_episode_or_adds_one_on_a_neighbour(site, bench):
     added = episodes_of(site).get(sensor__tag="T2")
     assert added.start_time > START + 790 * MINUTE
     shows(page, added)
+
+
+def test_a_chart_keeps_its_height_when_the_window_is_resized(site, bench):
+    page = bench(episodes_of(site).last())
+    size = "document.querySelector('#chart .main-svg').getBoundingClientRect()"
+    before = page.evaluate(size)
+    page.set_viewport_size({"width": 760, "height": 1000})
+    expect(page.locator("#chart .main-svg").first).not_to_have_attribute("width", str(round(before["width"])))
+    assert page.evaluate(size)["height"] == before["height"] > 240
+
+
+def test_the_air_speed_shown_is_that_of_the_same_district(site):
+    for tag in ("HD-AIR", "LW-AIR"):
+        add_sensor(site, tag, kind="air_speed", unit="m/s")
+    assert [each.tag for each in panels(add_sensor(site, "LW-T1"), {})] == ["LW-T1", "LW-AIR"]
+
+
+def test_the_class_buttons_hold_still_on_a_tablet(site, bench):
+    page = bench(episodes_of(site).last())
+    page.set_viewport_size({"width": 820, "height": 1180})
+    tops = "all => all.map(button => button.offsetTop)"
+    with_chances = page.locator("[data-label]").evaluate_all(tops)
+    page.locator("[data-label] output").evaluate_all("all => all.forEach(each => each.textContent = '')")
+    assert page.locator("[data-label]").evaluate_all(tops) == with_chances
 
 
 def test_every_page_opens_and_users_words_stay_text(site, episodes, member):

@@ -1,5 +1,6 @@
 """Level one over one period of a site's readings: find its episodes, and bring the stored ones into line."""
 
+import math
 from functools import cached_property
 from typing import Any
 
@@ -20,7 +21,9 @@ from worker.ml.curves.curve import Curve
 from worker.ml.curves.episodes import MOST_MARGIN, Span, cut, exceedances
 from worker.ml.curves.stuck import cell_means, stuck_spans
 
-REACH = 1000 * MOST_MARGIN  # a reading can change the shape of an episode this far away
+REACH = 1000 * max(MOST_MARGIN, neighbours.ROUND_SECONDS)  # a reading can change an episode this far away
+WITHDRAWN = {"is_withdrawn": True}
+SAME_PEAK = {"rel_tol": 0.1, "abs_tol": 0.05}  # % CH4: another export of the same readings may round them
 
 
 class Search:
@@ -60,13 +63,17 @@ class Search:
         threshold = in_standard_unit(sensor, threshold_of(sensor))
         within = [each for each in stored if self.first <= each.start_time and each.end_time <= self.last]
         loose = [each for each in within if not each.label and each.origin != Origin.DRAWN]
-        fixed = [_span(each) for each in stored if each not in loose]
+        gone = [each for each in within if each not in loose and not _still_there(each, curve)]
+        fixed = [
+            _span(each) for each in stored if each not in loose + gone and (each in within or not each.is_withdrawn)
+        ]
         found = [(span, Origin.THRESHOLD) for span in exceedances(curve, threshold, fixed)]
         calm = stuck_spans(self.means[row], [self.means[other] for other in near])
         taken = fixed + [span for span, _ in found]
         found += [(span, Origin.STUCK) for span in calm if not any(map(span.overlaps, taken))]
         for episode in (each for each in within if each not in loose):
-            self._update(episode, self._fields(sensor, curve, _span(episode), near, snap=False))
+            fields = WITHDRAWN if episode in gone else self._fields(sensor, curve, _span(episode), near, snap=False)
+            self._update(episode, fields)
         for span, origin in found:
             earlier = next((each for each in loose if each.origin == origin and span.overlaps(_span(each))), None)
             if earlier:
@@ -90,7 +97,7 @@ class Search:
     def _fields(self, sensor: Sensor, curve: Curve, span: Span, near: list[int], snap: bool = True) -> dict[str, Any]:
         inside = curve.between(span.start, span.end)
         if not len(inside):
-            return {"is_withdrawn": True}
+            return WITHDRAWN
         span = Span(inside.times[0], inside.times[-1]) if snap else span
         start, end, shape = round(1000 * span.start), round(1000 * span.end), cut(curve, span)
         return {
@@ -103,11 +110,11 @@ class Search:
         }
 
     def _evidence(self, sensor: Sensor, curve: Curve, span: Span, near: list[Sensor]) -> dict[str, Any]:
-        heard = {}
+        heard, is_round = {}, neighbours.on_a_round(curve, span, [self.measured[other] for other in near])
         for other in self.sensors:
             if other == sensor or not (other in near or neighbours.may_have_risen(self.measured[other], span)):
                 continue
-            said = neighbours.witness(curve, span, self.measured[other])
+            said = neighbours.witness(curve, span, self.measured[other], is_round)
             if said and (other in near or said.rise >= neighbours.UNMISTAKABLE_RISE):
                 heard[other] = said
         heard = dict(sorted(heard.items(), key=lambda pair: (not pair[1].confirms, -pair[1].rise)))
@@ -124,6 +131,15 @@ class Search:
             "may_hide_a_tail": neighbours.may_hide_a_tail(curve, span),
             "settled": bool(len(after) and curve.times[-1] >= span.end + neighbours.TRAVEL_SECONDS),
         }
+
+
+def _still_there(episode: Episode, curve: Curve) -> bool:
+    """Whether these are the readings that a person judged. A label must not pass to others that took their place."""
+    span = _span(episode)
+    then, now = (each.between(span.start, span.end).values for each in (Curve(*episode.points), curve))
+    if not len(now) or not episode.label:
+        return bool(len(now))
+    return math.isclose(then.max(initial=0), now.max(), **SAME_PEAK)
 
 
 def _span(episode: Episode) -> Span:

@@ -76,8 +76,8 @@ def model_for(dataset: Dataset) -> Model:
     return Model(None if version and dataset.name == OWN_EPISODES and not version.beats_baseline else version)
 
 
-def classify(dataset: Dataset, model: Model, curves: list[Curve]) -> list[Verdict]:
-    examples = list(model.unlearnt(dataset).order_by("-labelled_at")[:MOST_TAUGHT])
+def classify(dataset: Dataset | None, model: Model, curves: list[Curve]) -> list[Verdict]:
+    examples = list(model.unlearnt(dataset).order_by("-labelled_at")[:MOST_TAUGHT]) if dataset else []
     opinions = judge(model.fitted, curves + [Curve(*episode.points) for episode in examples])
     asked = np.arange(len(opinions.chances)) < len(curves)
     return model.verdicts(opinions[asked], opinions[~asked], [episode.label for episode in examples])[1]

@@ -5,10 +5,12 @@ from django.core.management.base import CommandParser
 
 from apps.anomalies.curve_files import read_curves
 from apps.anomalies.options import add_date_order, add_set, chosen_set
+from apps.anomalies.sets import TASK
+from apps.datasets.models import Dataset
 from apps.sites.commands import MineCommand
 from minesafety.tables import csv_lines
 from worker.ml.curves.curve import Curve
-from worker.tasks.curves_suggestions import classify, model_for
+from worker.tasks.curves_suggestions import Model, classify, model_for
 
 
 class Command(MineCommand):
@@ -20,10 +22,17 @@ class Command(MineCommand):
         add_date_order(parser)
 
     def handle(self, **options: Any) -> None:
-        dataset = chosen_set(options)
-        curves = read_curves(options["file"], dataset.site.timezone, date_order=options["date_order"])
-        model = model_for(dataset)
+        dataset = self._chosen(options)
+        zone = dataset.site.timezone if dataset else "UTC"
+        curves = read_curves(options["file"], zone, date_order=options["date_order"])
+        model = model_for(dataset) if dataset else Model(None)
         self.say(f"Classifying with {model.source}.")
         verdicts = classify(dataset, model, [Curve(curve.times, curve.values) for curve in curves])
         rows = ((curve.name, said.label, round(said.chance, 4)) for curve, said in zip(curves, verdicts, strict=True))
         self.print_csv(csv_lines(("curve", "label", "probability"), rows))
+
+    def _chosen(self, options: dict[str, Any]) -> Dataset | None:
+        """None for the starter alone. Once there are sets, a name that is none of them is more likely a slip."""
+        if not options["site"] and not (options["dataset"] and Dataset.objects.filter(task=TASK).exists()):
+            return None
+        return chosen_set(options)

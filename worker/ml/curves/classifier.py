@@ -14,6 +14,7 @@ from worker.ml.curves.method import Arrays, method_of
 FORMAT = 1
 BATCH = 256
 STRANGE = 1.3  # times the distance within which 99% of the training curves have another
+SHAPELESS = 5.0
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,10 @@ def judge(fitted: Fitted, curves: list[Curve]) -> Opinions:
     for start in range(0, len(curves), BATCH):
         scores, embeddings = method.judge(arrays, state["params"], method.encode(arrays, curves[start : start + BATCH]))
         parts.append((probabilities(scores, arrays["factors"]), *placed(arrays, embeddings)))
-    return Opinions(state["classes"], *map(np.concatenate, zip(*parts, strict=True)))
+    chances, places, strangeness = map(np.concatenate, zip(*parts, strict=True))
+    # One reading has no shape. It would be taken for a flat curve and called normal, however high it is.
+    strangeness[[len(curve) < 2 for curve in curves]] = SHAPELESS
+    return Opinions(state["classes"], chances, places, strangeness)
 
 
 def remember(embeddings: np.ndarray) -> Arrays:

@@ -1,11 +1,12 @@
 """Whether other sensors saw the same gas. The worst error is to blame a sensor for a real rise."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
 from worker.ml.curves.curve import Curve, runs
-from worker.ml.curves.episodes import Span
+from worker.ml.curves.episodes import Span, exceedances
 from worker.ml.curves.resample import standardised
 
 TRAVEL_SECONDS = 20 * 60  # 1,200 m at 1 m/s
@@ -16,6 +17,8 @@ NEIGHBOURS = 7
 COARSE_SECONDS = 90
 TEST_GAS_RISE = 0.7
 TEST_GAS_SECONDS = 10 * 60
+ROUND_SECONDS = 150 * 60  # on either side of one test, for the others of its round
+WALK_SECONDS = 15 * 60  # gas that has travelled this long has spread, and is no sharp block
 
 
 @dataclass(frozen=True)
@@ -41,24 +44,48 @@ def closest(curves: list[Curve]) -> list[list[int]]:
 
 def may_have_risen(other: Curve, span: Span) -> bool:
     """A quick look at a distant sensor, before hearing it as a witness."""
-    around = other.between(span.start - TRAVEL_SECONDS, span.end + TRAVEL_SECONDS)
+    around = _around(other, span)
     return bool(len(around) and np.ptp(around.values) >= UNMISTAKABLE_RISE)
 
 
-def witness(own: Curve, span: Span, other: Curve) -> Witness | None:
+def on_a_round(own: Curve, span: Span, neighbours: list[Curve]) -> bool:
+    """Whether a technician was testing: three sensors or more had one block each, spread wider than gas could be.
+
+    Two blocks alone prove nothing, since a slug of gas passing two sensors looks the same.
+    """
+    if len(ours := _blocks(own, span)) != 1 or not ours[0].overlaps(span):
+        return False
+    theirs = [blocks for neighbour in neighbours if (blocks := _blocks(neighbour, span))]
+    if len(theirs) < 2 or any(len(blocks) > 1 for blocks in theirs):
+        return False
+    tests = sorted(ours + [block for (block,) in theirs], key=lambda block: block.start)
+    return any(later.start - earlier.end >= WALK_SECONDS for earlier, later in pairwise(tests))
+
+
+def _blocks(curve: Curve, span: Span) -> list[Span]:
+    """All that look like test gas within a round's length of the episode."""
+    wide = curve.between(span.start - ROUND_SECONDS, span.end + ROUND_SECONDS)
+    highs = exceedances(wide, np.median(wide.values) + TEST_GAS_RISE) if len(wide) else []
+    return [block for high in highs if (block := _test_gas(_around(curve, high), high))]
+
+
+def _around(curve: Curve, span: Span) -> Curve:
+    return curve.between(span.start - TRAVEL_SECONDS, span.end + TRAVEL_SECONDS)
+
+
+def witness(own: Curve, span: Span, other: Curve, is_round: bool = False) -> Witness | None:
     """None if the neighbour has no readings around the episode."""
-    around = other.between(span.start - TRAVEL_SECONDS, span.end + TRAVEL_SECONDS)
+    around = _around(other, span)
     if not len(around):
         return None
     earlier = other.between(span.start - HISTORY_SECONDS, span.start - TRAVEL_SECONDS).values
     ordinary = float(np.ptp(np.quantile(earlier, [0.1, 0.9]))) if len(earlier) else 0.0
-    own_around = own.between(span.start - TRAVEL_SECONDS, span.end + TRAVEL_SECONDS)
+    own_around = _around(own, span)
     needed = max(LEAST_RISE, min(ENOUGH_RISE, 2 * ordinary, _rise(own_around) / 4))
     wider = other.between(around.times[0] - TEST_GAS_SECONDS, around.times[-1] + TEST_GAS_SECONDS)
-    ours = _test_gas(own_around, span)
+    ours = _test_gas(own_around, span) if is_round else None
     theirs = ours and _test_gas(wider)
-    # A technician walks from one sensor to the next in minutes, which looks like travelling gas. But gas leaves a
-    # tail and spreads, so two tailless blocks that never overlap are two tests, and only the rest counts.
+    # On a round, two tailless blocks that never overlap are two tests, and only the rest of the curve counts.
     tested_too = bool(ours and theirs and (theirs.start > ours.end or theirs.end < ours.start))
     if theirs and tested_too:
         rest = np.abs(around.times - np.clip(around.times, theirs.start, theirs.end)) > 1.25 * around.interval
@@ -94,7 +121,7 @@ def _test_gas(curve: Curve, containing: Span | None = None) -> Span | None:
 
 def may_hide_a_tail(own: Curve, span: Span) -> bool:
     """At a coarse rate a brief burst of gas differs from a test by one raised reading after it, and by nothing else."""
-    around = own.between(span.start - TRAVEL_SECONDS, span.end + TRAVEL_SECONDS)
+    around = _around(own, span)
     if around.interval < COARSE_SECONDS:
         return False
     rise = around.values - np.median(around.values)
@@ -110,4 +137,6 @@ def airflow_change(air: Curve, span: Span) -> str:
     if not len(during) or not len(known) or abs(usual := np.median(known.values)) < 0.15:
         return ""
     share = np.quantile(during.values / usual, 0.25)  # sustained, unlike an anemometer's own dropout
+    if len(within := air.between(span.start, span.end)) >= 3:  # the gas may come as soon as the air changes
+        share = min(share, np.median(within.values / usual))
     return "reversed" if share < -0.1 else "fell" if share < 0.5 else ""

@@ -9,12 +9,14 @@ from worker.ml.curves.episodes import Span
 CELL = 300.0  # seconds; the coarsest sampling that is supported
 CELLS = 12  # so each window is an hour
 MOVING = 0.15  # % CH4 that a neighbour must swing through
-EXPECTED = 0.1  # % CH4 that this sensor should then have swung through
-DAMPED = 0.12  # the share of that below which it counts as covered
+EXPECTED = 0.06  # % CH4 that this sensor should have swung through
+DAMPED = 0.2  # the share of that below which it has failed to follow
 FOLLOWS = 0.45  # of a neighbour's swing; an intake, upwind of the gas, follows less
 STILL = 0.03  # % CH4 that a covered sensor swings through at most
+DEAD = 0.012  # % CH4: the flicker of a last digit
+STEP = 0.04  # % CH4 in five minutes, as a cover goes on or comes off
 RESTS = 0.02  # the share of its other hours in which a frozen sensor may have been as still
-LASTING = 2.5 * 3600
+FEWEST_MISSED, LASTING = 6, 18  # windows, which start five minutes apart
 JOIN_SECONDS = 3600
 
 
@@ -32,27 +34,44 @@ def stuck_spans(own: Curve, neighbours: list[Curve]) -> list[Span]:
     if not len(own) or own.duration < CELL * CELLS or not neighbours:
         return []
     edges = np.arange(own.times[0] // CELL, own.times[-1] // CELL + 2) * CELL
-    swing = np.ptp(_windows(own, edges), axis=1)
-    votes, voters = np.zeros(len(swing)), np.zeros(len(swing))
-    any_moved = np.zeros(len(swing), bool)
-    for neighbour in neighbours:
-        # Without its two highest cells and its lowest, so that a neighbour's calibration is not movement.
-        ordered = np.sort(_windows(neighbour, edges), axis=1)
-        moved = np.where(np.isnan(ordered[:, -1]), np.nan, ordered[:, -3] - ordered[:, 1])
-        any_moved |= moved >= MOVING
-        if ratio := _usual_ratio(own, swing, moved):
-            voters += np.isfinite(moved)
-            votes += (moved >= MOVING) & (ratio * moved >= EXPECTED) & (swing <= DAMPED * ratio * moved)
-    # One burst of gas downwind rightly leaves a sensor calm, so calm must last.
-    calm = _lasting((2 * votes > voters) & (swing <= STILL), LASTING)
-    return _spans(own, edges, calm | _frozen(swing, any_moved))
+    cells = _windows(own, edges)
+    swing = np.ptp(cells, axis=1)
+    # Without its two highest cells and its lowest, so that a neighbour's calibration is not movement.
+    ordered = np.sort([_windows(neighbour, edges) for neighbour in neighbours], axis=2)
+    moved = np.where(np.isnan(ordered[..., -1]), np.nan, ordered[..., -3] - ordered[..., 1])
+    ratios = np.array([_usual_ratio(swing, each) for each in moved])
+    flagged = _covered(cells, _missed(swing, moved, ratios)) | _frozen(swing, np.any(moved >= MOVING, axis=0))
+    # With no history to learn from, only a sensor that never rests at zero is expected to follow, and for hours on end.
+    if np.median(own.values) > 0 and not ratios.any():
+        never_followed = ~((moved >= MOVING) & (swing > 0)).any(1)
+        for first, last in zip(*runs(_missed(swing, moved, 0.3 * never_followed)), strict=True):
+            flagged[first : last + 1] |= last - first >= LASTING
+    return _spans(own, edges, flagged)
 
 
-def _lasting(flagged: np.ndarray, seconds: float) -> np.ndarray:
-    kept = np.zeros_like(flagged)
-    for first, last in zip(*runs(flagged), strict=True):
-        kept[first : last + 1] = (last - first + CELLS) * CELL >= seconds
-    return kept
+def _missed(swing: np.ndarray, moved: np.ndarray, ratios: np.ndarray) -> np.ndarray:
+    """The windows in which it stayed calm, though most of the neighbours that it follows moved."""
+    expected = (ratios[:, None] * moved)[ratios > 0]
+    votes = (expected >= EXPECTED) & (swing <= DAMPED * expected)
+    return (2 * votes.sum(0) > np.isfinite(expected).sum(0)) & (swing <= STILL)
+
+
+def _covered(cells: np.ndarray, missed: np.ndarray) -> np.ndarray:
+    """Gas that enters downwind rightly leaves a sensor calm, so the calm itself must look unnatural too."""
+    swing, covered = np.ptp(cells, axis=1), np.zeros_like(missed)
+    for first, last in zip(*runs(swing <= STILL), strict=True):
+        rows = first + np.flatnonzero(missed[first : last + 1])
+        if len(rows) < FEWEST_MISSED:
+            continue
+        # A quiet night on either side is no part of it.
+        starts, ends = runs(swing <= swing[rows].max())
+        start, end = starts[np.searchsorted(ends, rows[0])], ends[np.searchsorted(ends, rows[-1])]
+        began, ended = np.ptp([cells[max(start - 1, 0), :2], cells[min(end + 1, len(cells) - 1), -2:]], axis=1) >= STEP
+        # A quiet night can begin and end with a step too, but long before and after any gas that it missed.
+        stepped = (began and rows[0] - start <= CELLS) or (ended and end - rows[-1] <= CELLS)
+        abrupt = stepped and np.ptp(cells[start : end + 1]) <= STILL
+        covered[start : end + 1] = abrupt or np.ptp(cells[first : last + 1]) <= DEAD
+    return covered
 
 
 def _frozen(swing: np.ndarray, any_moved: np.ndarray) -> np.ndarray:
@@ -75,15 +94,12 @@ def _windows(curve: Curve, edges: np.ndarray) -> np.ndarray:
     return sliding_window_view(cells, CELLS)
 
 
-def _usual_ratio(own: Curve, swing: np.ndarray, moved: np.ndarray) -> float:
+def _usual_ratio(swing: np.ndarray, moved: np.ndarray) -> float:
     """How far this sensor usually swings for each unit of the neighbour's swing, or 0 if it does not follow it."""
-    both = (moved >= MOVING) & np.isfinite(swing)
-    alive = both & (swing > 0)
-    if alive.sum() >= 2 * CELLS:
-        ratio = float(np.median(swing[alive] / moved[alive]))
-        return min(ratio, 1.0) if ratio >= FOLLOWS else 0.0
-    # With no history to learn from, only a sensor that never rests at zero is expected to follow.
-    return 0.5 if np.median(own.values) > 0 and not alive.any() else 0.0
+    lively = (moved >= MOVING) & (swing > STILL)
+    # Hours under a cover are left out, or a long cover would teach that it never followed.
+    ratio = float(np.median(swing[lively] / moved[lively])) if lively.sum() >= 2 * CELLS else 0.0
+    return min(ratio, 1.0) if ratio >= FOLLOWS else 0.0
 
 
 def _spans(own: Curve, edges: np.ndarray, flagged: np.ndarray) -> list[Span]:

@@ -8,7 +8,7 @@ import numpy as np
 from worker.ml.curves.curve import UNKNOWN
 
 # For the sensor's causes together. Blaming it for real gas is ten times the worse mistake, so its shape must be clear,
-# unless a neighbour's separate block of test gas shows that a technician was on a round.
+# unless the neighbours' separate blocks of test gas show that a technician was on a round.
 SURE_TO_BLAME, SURE_ON_A_ROUND = 10 / 11, 0.5
 SOME_SUPPORT = 0.02
 AIRFLOW_CAUSES = {"reversed": "reverse_wind_drill", "fell": "local_wind_stoppage"}
@@ -55,7 +55,9 @@ def guarded(verdict: Verdict, sensor_causes: Collection[str], seen: Evidence) ->
     support = sum(others.values())
     if seen.gas_confirmed:
         if support < SOME_SUPPORT:
-            return Verdict(UNKNOWN, 1 - support, others, "It is real gas, in a shape that fits no known cause.")
+            return Verdict(
+                UNKNOWN, 1 - support, others, "It is taken as real gas, in a shape that fits no known cause."
+            )
         shared = {name: chance / support for name, chance in others.items()}
         return Verdict(UNKNOWN, verdict.chance, shared, verdict.reason) if verdict.reason else _likeliest(shared)
     if verdict.label not in sensor_causes:

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from worker.ml.curves.curve import Curve
 from worker.ml.curves.episodes import Span, exceedances
-from worker.ml.curves.neighbours import airflow_change, closest, may_hide_a_tail, witness
+from worker.ml.curves.neighbours import airflow_change, closest, may_hide_a_tail, on_a_round, witness
 from worker.ml.curves.stuck import cell_means, stuck_spans
 
 
@@ -47,13 +47,28 @@ def test_pulses_and_hovering_make_one_episode():
         (PULSE, level(160, BLOCK), True),  # ours has a tail, so it is no calibration round
         (BLOCK, level(151, BLOCK), True),  # nobody tests two sensors at once
         (BLOCK, level(157, 0.2 * np.array(BLOCK)), True),  # diluted, as gas would be
-        (BLOCK, level(157, BLOCK), False),  # a technician walking on to the next sensor
+        (BLOCK, level(157, BLOCK), True),  # a slug of gas passing on
         (BLOCK, level(), False),
         (BLOCK, level(140, [-0.2]), False),  # zero air
     ],
 )
 def test_what_a_neighbour_confirms(own, other, confirms):
     assert witness(level(150, own), SPAN, other).confirms == confirms
+
+
+@pytest.mark.parametrize(
+    ("others", "is_round"),
+    [
+        ([level(157, BLOCK), level(60, BLOCK)], True),
+        ([level(157, BLOCK), level()], False),
+        ([level(157, BLOCK), level(165, BLOCK)], False),  # as fast as gas travels
+        ([level(157, BLOCK), level(60, PULSE)], False),
+        ([level(70, [*BLOCK, *[0] * 85, *BLOCK]), level(60, BLOCK)], False),  # it has been tested already
+    ],
+)
+def test_a_calibration_round_takes_three_sensors_and_a_long_walk(others, is_round):
+    assert on_a_round(level(150, BLOCK), SPAN, others) == is_round
+    assert witness(level(150, BLOCK), SPAN, others[0], is_round).confirms != is_round
 
 
 @pytest.mark.parametrize(("after", "step", "may"), [(0.2, 120, True), (0, 120, False), (0.2, 30, False)])
@@ -71,6 +86,10 @@ def test_airflow(speeds, change):
     assert airflow_change(minutes([2] * 135 + speeds), SPAN) == change
 
 
+def test_air_that_reversed_only_as_the_gas_came():
+    assert airflow_change(minutes([2] * 150 + [-1] * 30), Span(150 * 60, 153 * 60)) == "reversed"
+
+
 def test_neighbours_are_those_that_move_alike():
     noise = [minutes(np.random.default_rng(seed).random(2880)) for seed in range(10)]
     assert closest([minutes(cutting()), *noise, minutes(cutting(seed=1))])[0][0] == 11
@@ -82,6 +101,25 @@ def test_a_sensor_that_stays_flat_while_its_neighbours_move(hours, noise):
     own[1800 : 1800 + count] = np.random.default_rng(1).normal(0.05, noise, count)
     (span,) = stuck_spans(cell_means(minutes(own)), [cell_means(minutes(cutting(seed=seed))) for seed in (1, 2)])
     assert (span.start / 60, span.end / 60) == pytest.approx((1800, 1800 + count), abs=10)
+
+
+def shifts():
+    """Three days of cutting in spells, with quiet nights, as at a real face."""
+    at = np.arange(72 * 60)
+    return 0.1 + (at % 1440 < 840) * (at % 180 < 70) * 0.3 * np.sin(np.pi * (at % 180) / 70)
+
+
+def test_a_cover_is_found_though_the_neighbours_move_in_spells_and_the_sensor_rests_at_night():
+    own = shifts()
+    own[1620:1920] = 0.04
+    (span,) = stuck_spans(cell_means(minutes(own)), [cell_means(minutes(shifts()))] * 2)
+    assert (span.start / 60, span.end / 60) == pytest.approx((1620, 1920), abs=10)
+
+
+def test_one_burst_downwind_does_not_make_a_calm_sensor_stuck():
+    own, downwind = shifts() + 0.01 * np.sin(np.arange(72 * 60) / 50), shifts()
+    downwind[1100:1160] += 2 * np.exp(-np.arange(60) / 15)
+    assert stuck_spans(cell_means(minutes(own)), [cell_means(minutes(downwind))] * 2) == []
 
 
 def test_a_quiet_shift_and_an_intake_are_not_stuck():
