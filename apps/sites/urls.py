@@ -7,7 +7,9 @@ from apps.sites.people import setup_path
 
 PASSWORD_PAGE = {"template_name": "sites/password.html", "success_url": reverse_lazy("sites")}
 sign_in = auth.LoginView.as_view(
-    template_name="sites/sign_in.html", extra_context={"awaits_setup": lambda: bool(setup_path())}
+    template_name="sites/sign_in.html",
+    # Django puts its own kind of `site` here, which the top bar would take for a mine.
+    extra_context={"site": None, "awaits_setup": lambda: bool(setup_path())},
 )
 
 outside_sites = [
