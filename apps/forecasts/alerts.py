@@ -9,7 +9,6 @@ from apps.alarms.ingest import lock
 from apps.alarms.models import Alarm
 from apps.forecasts.models import HORIZON, Outlook, PredictedAlert
 from apps.forecasts.policy import policy_of
-from apps.forecasts.units import per_percent
 from apps.sensors.readings import to_ms
 from apps.training.models import ModelVersion
 
@@ -24,7 +23,7 @@ def update_alerts(version: ModelVersion, outlooks: Sequence[Outlook]) -> None:
     standing = {(each.sensor_id, each.level): each for each in site.predicted_alerts.filter(outcome=Outcome.OPEN)}
     threshold, now = policy_of(site).alert_chance, to_ms(timezone.now())
     for outlook in outlooks:
-        may_alert = version.beats_baseline and now - outlook.origin < HORIZON
+        may_alert = version.beats_baseline and abs(now - outlook.origin) < HORIZON
         for level in ("warning", "alarm"):
             likely = may_alert and outlook.chances.get(level, 0) >= threshold and _is_below(outlook, level)
             alert = standing.get((outlook.sensor_id, level))
@@ -38,8 +37,7 @@ def update_alerts(version: ModelVersion, outlooks: Sequence[Outlook]) -> None:
 
 def _is_below(outlook: Outlook, level: str) -> bool:
     """At or above the limit it is a measured alarm, and no prediction."""
-    sensor = outlook.sensor
-    return max(sensor.last_value or 0, (outlook.start or 0) * per_percent(sensor)) < outlook.limits[level]
+    return outlook.chances[level] < 1 and (outlook.sensor.last_value or 0) < outlook.limits[level]
 
 
 def _end(alert: PredictedAlert, outlook: Outlook) -> bool:

@@ -49,12 +49,14 @@ class SensorForecast:
 
     @property
     def chances(self) -> dict[str, float]:
-        """By level. One worked out for a limit that has since changed is left out."""
+        """By level. One for a limit that has since changed is left out, and one that has since been reached is 1."""
         if self.outlook is None:
             return {}
         limits = self.sensor.limits.levels
         return {
-            level: p for level, p in self.outlook.chances.items() if self.outlook.limits[level] == limits.get(level)
+            level: 1.0 if (self.sensor.last_value or 0) >= limits[level] else chance
+            for level, chance in self.outlook.chances.items()
+            if self.outlook.limits[level] == limits.get(level)
         }
 
     @property
@@ -108,7 +110,7 @@ def _row(sensor: Sensor, outlook: Outlook | None, moment: Moment) -> SensorForec
     if outlook is None or not 0 <= moment.origin(sensor) - outlook.origin <= moment.step + GRACE:
         return SensorForecast(sensor, "Waiting for the worker to forecast from its newest readings.", record)
     if outlook.start is None:
-        return SensorForecast(sensor, "It had no good reading at the end of the last step.", record)
+        return SensorForecast(sensor, outlook.fault or "It had no good reading at the end of the last step.", record)
     return SensorForecast(sensor, "", record, outlook)
 
 

@@ -12,9 +12,11 @@ from apps.sites.models import Site
 from apps.training.models import ModelVersion
 
 GRACE = 2 * MINUTE  # a feed may send its readings in batches
+CLOCK_ERROR = 5 * MINUTE  # as much as feeds are allowed
 FLAGGED = {
     Quality.BAD: "Its newest reading is flagged as bad.",
     Quality.CALIBRATION: "It is being calibrated.",
+    Quality.OVER_RANGE: "It is over range, so the gas is higher than it can read.",
 }
 
 
@@ -42,6 +44,8 @@ class Moment:
             return "The model was not trained on it. Train again once it has readings."
         if self.time - sensor.last_time > max(GRACE, store.holds_for(sensor, sensor.last_step)):
             return "Its readings are stale." if self.is_live else "Its readings end before the site's do."
+        if sensor.last_time - self.time > CLOCK_ERROR:
+            return "Its newest reading is dated in the future."
         if sensor.last_quality in FLAGGED:
             return FLAGGED[Quality(sensor.last_quality or 0)]
         return "Its newest reading has no value." if sensor.last_value is None else ""

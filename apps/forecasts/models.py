@@ -42,6 +42,7 @@ class Outlook(models.Model):
     made_at = models.DateTimeField(default=timezone.now)
     origin = models.BigIntegerField()
     start = models.FloatField(null=True)  # none if there was no good reading to forecast from
+    fault = models.TextField(blank=True)  # why the model could not be loaded
     leads = models.JSONField(default=list)  # {minutes, forecast, low, high}
     peak = models.FloatField(null=True)
     limits = models.JSONField(default=dict)  # level: the limit, in the sensor's unit, that its chance is for

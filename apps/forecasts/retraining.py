@@ -1,5 +1,6 @@
 """Retraining on a schedule, or after drift. It acts under the name of whoever last set the site's policy."""
 
+import logging
 from datetime import timedelta
 from typing import Any
 
@@ -14,6 +15,7 @@ from apps.training.models import Run
 from apps.training.runs import start_run
 from apps.training.versions import activate
 
+logger = logging.getLogger(__name__)
 SOONEST = timedelta(days=1)  # between trainings, so that one which does not cure drift is not repeated for ever
 NEW_DATA = timedelta(hours=1)
 
@@ -21,11 +23,15 @@ NEW_DATA = timedelta(hours=1)
 def retrain_due(job: Job | None = None) -> None:
     wanted = Q(retrain_days__isnull=False) | Q(retrain_on_drift=True) | Q(retraining__isnull=False)
     for policy in Policy.objects.filter(wanted).select_related("site", "retraining__job"):
-        if policy.retraining is None:
-            _start_if_due(policy)
-        elif policy.retraining.job.is_finished:
-            _adopt(policy.retraining)
-            Policy.objects.filter(pk=policy.pk).update(retraining=None)
+        try:
+            if policy.retraining is None:
+                _start_if_due(policy)
+            elif policy.retraining.job.is_finished:
+                # First, so that a model which cannot be adopted does not block the schedule for ever.
+                Policy.objects.filter(pk=policy.pk).update(retraining=None)
+                _adopt(policy.retraining)
+        except Exception:  # one site's fault must not stop the others' schedules
+            logger.exception("The forecast of %s could not be retrained", policy.site.slug)
 
 
 def _start_if_due(policy: Policy) -> None:

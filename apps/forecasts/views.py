@@ -16,6 +16,7 @@ from apps.sites.models import Site
 from apps.training.catalogue import find_task
 from apps.training.models import ModelVersion, Run
 from apps.training.runs import start_run
+from apps.training.versions import active_version
 from minesafety.refusal import Refusal
 
 
@@ -84,7 +85,8 @@ def heat_map(request: SiteRequest, site: Site, pk: int) -> JsonResponse:
 @site_page()
 def alerts(request: SiteRequest, site: Site) -> HttpResponse:
     page = _page(request, site.predicted_alerts.select_related("sensor"))
-    return render(request, "forecasts/alerts.html", {"page": page, "policy": policy_of(site)})
+    context = {"page": page, "policy": policy_of(site), "version": active_version(site, TASK)}
+    return render(request, "forecasts/alerts.html", context)
 
 
 def _chosen(forecasts: SiteForecasts, tag: str | None) -> SensorForecast | None:

@@ -12,10 +12,12 @@ from apps.training.runs import start_run
 from tests.face import face_table
 from tests.history import MINUTE, START, add_sensor, each_minute, upload
 from worker.ml.forecast import spread
+from worker.ml.forecast.problem import ForecastProblem
 from worker.tasks.forecast_upkeep import refresh_all
 
 TABLE = face_table(2200)
 UPLOADED = 1500  # minutes; tests feed the rest
+FITTED = []
 
 
 def table_of(*arguments):
@@ -23,10 +25,14 @@ def table_of(*arguments):
     return pd.read_csv(io.StringIO(out.getvalue()))
 
 
+@pytest.fixture(autouse=True)
+def hasty(monkeypatch):
+    monkeypatch.setitem(spread.SETTINGS, "epochs", 3)
+
+
 @pytest.fixture
-def face(site, monkeypatch):
+def face(site):
     """A site with a day of uploaded readings."""
-    monkeypatch.setitem(spread.SETTINGS, "epochs", 5)
     for tag in ("FACE", "RETURN"):
         upload(add_sensor(site, tag, warning=0.5, alarm=1.0), each_minute(TABLE[tag][:UPLOADED]))
     upload(add_sensor(site, "AIR", "air_speed", None, None), each_minute(TABLE.AIR[:UPLOADED]))
@@ -34,9 +40,17 @@ def face(site, monkeypatch):
 
 
 @pytest.fixture
-def version(face, run_jobs):
-    run = start_run(face, "forecast", "a test", model="linear")
-    run_jobs()
+def version(face, run_jobs, monkeypatch):
+    """Every test would fit the same model, so the first one's is reused."""
+    run, fit = start_run(face, "forecast", "a test", model="linear"), ForecastProblem.fit
+
+    def fit_once(*arguments):
+        FITTED[:] = FITTED or [fit(*arguments)]
+        return FITTED[0]
+
+    with monkeypatch.context() as patch:
+        patch.setattr(ForecastProblem, "fit", fit_once)
+        run_jobs()
     assert run.best_version, run.job.refresh_from_db() or run.job.error
     return run.best_version
 

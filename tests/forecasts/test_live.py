@@ -1,4 +1,6 @@
 from datetime import timedelta
+from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 from django.utils import timezone
@@ -10,10 +12,13 @@ from apps.forecasts.policy import change_policy
 from apps.forecasts.retraining import retrain_due
 from apps.sensors.readings import Quality
 from apps.sensors.register import change_sensor
+from apps.sites.sites import create_site
 from apps.training.models import ModelVersion, Run
+from apps.training.runs import start_run
 from apps.training.versions import active_version
 from tests.forecasts.conftest import TABLE, UPLOADED, table_of
 from tests.history import MINUTE, START, add_sensor, each_minute, upload
+from worker.tasks import forecast_data
 from worker.tasks.forecast_upkeep import refresh_site
 
 
@@ -69,7 +74,11 @@ def test_a_stale_or_flagged_target_gives_a_reason_and_a_dead_neighbour_is_named(
     feed.send(15, FACE=None)
     assert (row(site, "FACE").reason, row(site, "FACE").leads) == ("Its readings are stale.", [])
     assert (row(site).missing, len(row(site).leads)) == (["FACE"], 4)
-    for quality, reason in ((Quality.CALIBRATION, "being calibrated"), (Quality.BAD, "flagged as bad")):
+    for quality, reason in (
+        (Quality.CALIBRATION, "being calibrated"),
+        (Quality.BAD, "flagged as bad"),
+        (Quality.OVER_RANGE, "over range"),
+    ):
         feed.send(quality=quality)
         assert reason in row(site).reason
         assert row(site).origin is None
@@ -105,7 +114,49 @@ def test_a_model_that_lost_to_no_change_raises_no_alert(feed, site, engineer):
     ModelVersion.objects.update(beats_baseline=False)
     assert not surge(feed).exists()
     assert row(site).chances["warning"] > 0.5
-    assert "raises no predicted alerts" in engineer.get(f"/sites/{site.slug}/forecasts/").text
+    for tab in ("", "alerts/", "backtest/"):
+        assert "raises no predicted alerts" in engineer.get(f"/sites/{site.slug}/forecasts/{tab}").text
+
+
+def test_a_limit_reached_since_the_forecast_shows_as_reached(feed, site, monkeypatch):
+    feed.send(30, FACE=0.2, RETURN=0.2)
+    monkeypatch.setattr("tests.forecasts.conftest.refresh_all", lambda: None)
+    feed.send(RETURN=0.7)
+    assert row(site).chances["alarm"] < row(site).chances["warning"] == 1
+
+
+def test_a_reading_from_the_future_gives_no_live_forecast(feed, site):
+    feed.send()
+    upload(row(site).sensor, each_minute([0.1] * 5, first=UPLOADED + 600))
+    refresh_site(site)
+    assert "dated in the future" in row(site).reason
+
+
+def test_a_damaged_model_says_so_stops_no_other_site_and_recovers(feed, site, version, run_jobs):
+    other = create_site("Other mine")
+    upload(add_sensor(other), each_minute(TABLE.FACE[:UPLOADED:5].repeat(5)))
+    start_run(other, "forecast", "a test", model="no-change")
+    run_jobs()
+    Outlook.objects.all().delete()
+    file = Path(version.file.path)
+    whole = file.read_bytes()
+    file.write_bytes(whole[:1000])
+    forecast_data._loaded.cache_clear()
+    feed.send()
+    assert "The model cannot be used" in row(site).reason
+    assert row(other, "T1").leads
+    file.write_bytes(whole)
+    Outlook.objects.update(made_at=timezone.now() - timedelta(minutes=1))
+    refresh_site(site)
+    assert row(site).leads
+
+
+def test_one_sites_failure_stops_no_other_sites_retraining(site, monkeypatch):
+    for each in (site, create_site("Other mine")):
+        change_policy(each, "ann", retrain_days=1)
+    monkeypatch.setattr("apps.forecasts.retraining.site_forecasts", broken := Mock(side_effect=OSError))
+    retrain_due()
+    assert broken.call_count == 2
 
 
 def test_a_changed_limit_gets_a_new_chance_and_never_the_old_one(version, site):

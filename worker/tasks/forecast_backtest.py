@@ -30,6 +30,7 @@ class Backtest:
         by_tag = {sensor.tag: sensor for sensor in methane}
         # A sensor that the site no longer has is a blank one, with no readings.
         self.sensors: Sequence[Sensor] = [by_tag.get(key) or Sensor(tag=key) for key in forecaster.target_keys]
+        self.untrained = sorted(by_tag.keys() - set(forecaster.target_keys))
         self.units = np.array([per_percent(sensor) for sensor in self.sensors])
         self.limits = np.array([limit or _own_limit(sensor) for sensor in self.sensors]) / self.units
         span = methane.aggregate(first=Min("first_time"), last=Max("last_time"))

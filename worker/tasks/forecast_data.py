@@ -8,7 +8,7 @@ import numpy as np
 from apps.forecasts.units import to_standard
 from apps.sensors import store
 from apps.sensors.models import Sensor
-from apps.sensors.readings import EARLIEST
+from apps.sensors.readings import EARLIEST, Readings
 from apps.sites.models import Site
 from apps.training.models import ModelVersion
 from minesafety.refusal import Refusal
@@ -20,6 +20,8 @@ from worker.tasks.model_files import load_fitted
 LONGEST_HISTORY, MOST_CELLS, MOST_READINGS = 180 * DAY, 12_000_000, 300_000_000
 SHORTEST_HISTORY = 2 * DAY
 SENSOR_DAYS_PER_QUERY = 200
+PHASE_CHUNKS, PHASE_READINGS = 8, 20_000  # the newest of each, which show when in a step the site is read
+POSSIBLE_METHANE = (-0.5, 100)  # % CH4; beyond these a number is a logger's code for a fault
 
 
 def training_grid(site: Site, until: int) -> Grid:
@@ -39,8 +41,10 @@ def training_grid(site: Site, until: int) -> Grid:
     step = choose_step(interval)
     affordable = min(LONGEST_HISTORY, MOST_CELLS * step // len(sensors), MOST_READINGS * interval // len(sensors))
     start = max(int(spans[:, 0].min()), end - max(int(affordable), SHORTEST_HISTORY))
-    newest = next(sensor for sensor in methane if sensor.pk == spans[spans[:, 1].argmax(), 3])
-    phase = choose_phase(store.read(newest, max(start, end - 30 * DAY), end).times, step) if step > STEPS[0] else 0
+    newest = spans[np.argsort(-spans[:, 1])[:PHASE_CHUNKS], 3]
+    since = max(start, end - PHASE_READINGS * int(interval))
+    recent = store.read_each([sensor for sensor in methane if sensor.pk in newest], since, end)
+    phase = choose_phase(np.concatenate([readings.times for readings in recent]), step)
     if len(ends := cell_ends(start, end, step, phase)) == 0:
         raise Refusal("A forecast needs at least 12 hours of good methane readings.")
     return read_grid(site, [sensor.tag for sensor in sensors], sensors, ends, step)
@@ -55,10 +59,18 @@ def read_grid(site: Site, keys: Sequence[str], sensors: Sequence[Sensor], ends: 
     size = max(1, SENSOR_DAYS_PER_QUERY * DAY // (end - start))
     for some in (sensors[at : at + size] for at in range(0, len(sensors), size)):
         for sensor, readings in zip(some, store.read_each(some, start, end), strict=True):
-            values = np.where(readings.measured, to_standard(sensor, readings.values), np.nan)
+            values = _trusted(sensor, readings)
             cells[:, row[sensor.tag]] = to_cells(readings.times, values, ends, step, 1000 * (sensor.hold_seconds or 0))
     is_methane = np.isin(keys, [sensor.tag for sensor in sensors if sensor.kind == "methane"])
     return Grid(keys, is_methane, ends, step, site.timezone, *cells)
+
+
+def _trusted(sensor: Sensor, readings: Readings) -> np.ndarray:
+    """In the standard unit, with NaN for the rest. Methane a little below zero is drift, and means none."""
+    values = np.where(readings.measured, to_standard(sensor, readings.values), np.nan)
+    if sensor.kind != "methane":
+        return values
+    return np.where(values == values.clip(*POSSIBLE_METHANE), values.clip(0), np.nan)
 
 
 def grid_for(site: Site, forecaster: Forecaster, start: int, end: int) -> Grid:

@@ -13,6 +13,7 @@ from apps.forecasts.models import Forecast, Outlook
 from apps.forecasts.units import per_percent
 from apps.sensors.models import Sensor
 from apps.training.models import ModelVersion
+from minesafety.refusal import Refusal
 from worker.ml.forecast import band
 from worker.ml.forecast.forecaster import Forecaster
 from worker.ml.forecast.grid import DAY, HORIZON, LEADS, Grid
@@ -25,24 +26,34 @@ DECIMALS = 5  # of % CH4
 
 
 def issue(version: ModelVersion, origins: Mapping[Sensor, int]) -> None:
-    forecaster, site = load_forecaster(version), version.site
     outlooks = [_blank(sensor, origin, version) for sensor, origin in origins.items()]
+    try:
+        forecaster = load_forecaster(version)
+    except Refusal as refusal:
+        for outlook in outlooks:
+            outlook.fault = f"The model cannot be used. {refusal}"
+        _keep(outlooks)
+        raise
     # A sensor whose clock runs far ahead of the others' gets a grid of its own.
     for group in _close_in_time(outlooks):
-        grid = grid_for(site, forecaster, group[0].origin - MEMORY, group[-1].origin + 1)
+        grid = grid_for(version.site, forecaster, group[0].origin - MEMORY, group[-1].origin + 1)
         _score(version, forecaster, grid, group)
         _fill(forecaster, grid, group)
+    _keep(outlooks)
+    update_alerts(version, outlooks)
+
+
+def _keep(outlooks: Sequence[Outlook]) -> None:
     Forecast.objects.bulk_create([_record(each) for each in outlooks if each.leads], ignore_conflicts=True)
     fields = [field.name for field in Outlook._meta.fields if not field.primary_key]
     Outlook.objects.bulk_create(outlooks, update_conflicts=True, unique_fields=["sensor"], update_fields=fields)
-    update_alerts(version, outlooks)
 
 
 def _blank(sensor: Sensor, origin: int, version: ModelVersion) -> Outlook:
     """With no forecast yet, but with the sensor's record under this model."""
     outlook = own_outlook(sensor, version) or Outlook(sensor=sensor, version=version)
     outlook.origin, outlook.made_at, outlook.limits = origin, timezone.now(), sensor.limits.levels
-    outlook.start = outlook.peak = None
+    outlook.start, outlook.peak, outlook.fault = None, None, ""
     outlook.leads, outlook.chances, outlook.drivers, outlook.missing = [], {}, [], []
     return outlook
 
@@ -62,9 +73,10 @@ def _fill(forecaster: Forecaster, grid: Grid, outlooks: Sequence[Outlook]) -> No
     cells = np.searchsorted(grid.times, [each.origin for each in outlooks])
     known = ~np.isnan(grid.means[forecaster.layout.targets[targets], cells])
     outlooks = [each for each, has_value in zip(outlooks, known, strict=True) if has_value]
-    windows = WindowCutter(grid, forecaster.layout).cut(targets[known], cells[known])
+    cutter, rows = WindowCutter(grid, forecaster.layout), (targets[known], cells[known])
+    windows = cutter.cut(*rows)
     stretch = np.array([each.widening for each in outlooks])[:, None] * forecaster.stretch
-    predicted = forecaster.outlook(windows).stretched(stretch)
+    predicted = forecaster.outlook(windows).stretched(stretch).heeding(cutter.last_hour(*rows), grid.step)
     values = _rounded(np.dstack([predicted.forecast, predicted.low, predicted.high]))
     peaks = _rounded(predicted.expected_peak[:, -1])
     chances = {

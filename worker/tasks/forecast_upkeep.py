@@ -1,9 +1,10 @@
 """The recurring refresh. It loads no model until a sensor has something new."""
 
 import logging
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from django.db.models import Max
+from django.utils import timezone
 
 from apps.forecasts.current import own_outlook
 from apps.forecasts.freshness import Moment, methane_sensors
@@ -15,13 +16,14 @@ from apps.training.models import Activation, ModelVersion
 from apps.training.versions import active_version
 
 logger = logging.getLogger(__name__)
+RETRY = timedelta(minutes=1)  # after the model could not be loaded
 
 
 def refresh_all(job: Job | None = None) -> None:
     for site in Site.objects.filter(pk__in=Activation.objects.filter(task=TASK, undone_at=None).values("site")):
         try:
             refresh_site(site)
-        except Exception:  # one site's fault must not stop the others' forecasts; its own page says that they wait
+        except Exception:  # one site's fault must not stop the others' forecasts; its own page shows none
             logger.exception("The forecasts of %s could not be refreshed", site.slug)
 
 
@@ -44,5 +46,7 @@ def refresh_site(site: Site) -> int:
 def _is_due(sensor: Sensor, origin: int, version: ModelVersion, revised_at: datetime | None) -> bool:
     outlook = own_outlook(sensor, version)
     if outlook is None or outlook.origin != origin or outlook.limits != sensor.limits.levels:
+        return True
+    if outlook.fault and timezone.now() - outlook.made_at >= RETRY:
         return True
     return revised_at is not None and revised_at > outlook.made_at

@@ -25,6 +25,7 @@ class Migration(migrations.Migration):
                 ('made_at', models.DateTimeField(default=django.utils.timezone.now)),
                 ('origin', models.BigIntegerField()),
                 ('start', models.FloatField(null=True)),
+                ('fault', models.TextField(blank=True)),
                 ('leads', models.JSONField(default=list)),
                 ('peak', models.FloatField(null=True)),
                 ('limits', models.JSONField(default=dict)),

@@ -29,6 +29,10 @@ class Command(MineCommand):
                 f"The model learnt from readings up to {site.iso(version.data_end)}, so forecasts before then flatter "
                 "it. For a fair test, train with --until and start there."
             )
+        if test.untrained:
+            self.say(f"The model was not trained on {', '.join(test.untrained)}. Train again to include them.")
+        if not version.beats_baseline:
+            self.say("The model did not beat no change on validation, so it raises no alerts.")
         if site.is_simulated:
             self.say("This site's data is simulated.")
         self.print_csv(csv_lines(COLUMNS, test.rows()))

@@ -16,11 +16,11 @@ def find_spikes(series: np.ndarray, width: int) -> np.ndarray:
     return ndimage.maximum_filter1d(series > level + np.maximum(SPIKE_HEIGHT, level), 3, axis=1)
 
 
-def without_ended_spikes(windows: np.ndarray, width: int) -> np.ndarray:
-    """Blank the spikes that are over by each row's last cell. One that is still under way may be real gas."""
+def ended_spikes(windows: np.ndarray, width: int) -> np.ndarray:
+    """The spikes that are over by each row's last cell. One that is still under way may be real gas."""
     spikes = find_spikes(np.pad(windows, ((0, 0), (0, width)), mode="edge"), width)[:, :-width]
     spikes[:, -1] = False
-    return np.where(spikes, np.nan, windows)
+    return spikes
 
 
 def fill_gaps(windows: np.ndarray) -> np.ndarray:

@@ -7,6 +7,7 @@ import numpy as np
 
 from minesafety.refusal import Refusal
 from worker.ml.contract import Params
+from worker.ml.forecast.bursts import burst_peaks
 from worker.ml.forecast.learners import make_learner
 from worker.ml.forecast.learners.base import Arrays, Learner, prefixed, under
 from worker.ml.forecast.selection import NOBODY, Layout
@@ -14,6 +15,7 @@ from worker.ml.forecast.spread import MEDIAN, Spread, chance_above, expected
 from worker.ml.forecast.windows import Windows
 
 FORMAT = 1
+SUREST = 0.9999  # a chance of 1 means that the limit has been measured
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,7 @@ class Outlook:
     """Forecasts in % CH4, shaped (n, leads)."""
 
     now: np.ndarray  # (n,)
+    reached: np.ndarray  # (n,) the highest reading of the newest step
     forecast: np.ndarray
     below: np.ndarray  # how far the band reaches
     above: np.ndarray
@@ -32,9 +35,14 @@ class Outlook:
         peaks = median + stretch[..., None] * (self.peaks - median)
         return replace(self, below=stretch * self.below, above=stretch * self.above, peaks=peaks)
 
+    def heeding(self, last_hour: np.ndarray, step: int) -> "Outlook":
+        """Allowing for the measured peaks that averaging and cleaning kept from the model. It lowers nothing."""
+        peaks = np.maximum(self.peaks, burst_peaks(last_hour, step))
+        return replace(self, reached=np.fmax(self.now, last_hour[:, -1]), peaks=peaks)
+
     @property
     def low(self) -> np.ndarray:
-        return np.maximum(self.forecast - self.below, _lowest(self.now))
+        return np.maximum(self.forecast - self.below, 0)
 
     @property
     def high(self) -> np.ndarray:
@@ -47,7 +55,7 @@ class Outlook:
     def chance(self, limit: np.ndarray) -> np.ndarray:
         """Of reaching each row's limit at any time up to each lead; NaN where the limit is NaN."""
         chance = np.maximum.accumulate(chance_above(self.peaks, limit[:, None]), axis=1)
-        return np.where((self.now >= limit.astype(np.float32))[:, None], 1, chance)
+        return np.where((self.reached >= limit.astype(np.float32))[:, None], 1, np.minimum(chance, SUREST))
 
 
 @dataclass
@@ -90,7 +98,7 @@ class Forecaster:
 
     def outlook(self, windows: Windows) -> Outlook:
         forecast = point_forecast(self.learner, windows)
-        return Outlook(windows.now, forecast, *self.spread.around(windows, forecast))
+        return Outlook(windows.now, windows.now, forecast, *self.spread.around(windows, forecast))
 
     def drivers(self, windows: Windows) -> np.ndarray:
         """How much each input adds to the last lead's forecast, in % CH4: the forecast less that made without it.
@@ -108,9 +116,4 @@ class Forecaster:
 
 
 def point_forecast(learner: Learner, windows: Windows) -> np.ndarray:
-    return np.maximum(windows.now[:, None] + learner.predict(windows) * windows.scale[:, None], _lowest(windows.now))
-
-
-def _lowest(now: np.ndarray) -> np.ndarray:
-    """Zero, unless the sensor has drifted below it."""
-    return np.minimum(now, 0)[:, None]
+    return np.maximum(windows.now[:, None] + learner.predict(windows) * windows.scale[:, None], 0)

@@ -23,7 +23,10 @@ def choose_step(interval: float) -> int:
 
 
 def choose_phase(times: np.ndarray, step: int) -> int:
-    """The whole minute within a step at which most readings are freshest."""
+    """The moment within a step at which nearly all are read, or else the whole minute at which most are freshest."""
+    offsets, counts = np.unique(times % step, return_counts=True)
+    if counts.max(initial=0) > 0.9 * len(times):
+        return int(offsets[counts.argmax()])
     minutes = -(-times // MINUTE) % (step // MINUTE)
     return int(np.bincount(minutes, minlength=1).argmax()) * MINUTE
 

@@ -48,4 +48,5 @@ class Replay:
         last_lead = (each[:, -1] for each in (outlook.forecast, outlook.below, outlook.above))
         needed[rows] = needed_stretch(later[rows], *last_lead) / stretch[-1]
         outlook = outlook.stretched(self.widening.through(needed)[rows][:, None] * stretch)
+        outlook = outlook.heeding(cutter.last_hour(targets, first + cells), cutter.grid.step)
         return Replayed(cutter.grid.times[first + cells], targets, outlook)

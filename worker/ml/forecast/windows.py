@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
 
-from worker.ml.forecast.cleaning import SPIKE_HEIGHT, fill_gaps, without_ended_spikes
+from worker.ml.forecast.cleaning import SPIKE_HEIGHT, ended_spikes, fill_gaps
 from worker.ml.forecast.grid import HOUR, MINUTE, SPIKE_WIDTH, Grid
 from worker.ml.forecast.selection import NOBODY, Layout
 
@@ -84,6 +84,11 @@ class WindowCutter:
         starts = range(0, max(1, len(targets)), BATCH)
         return Windows.join([self._cut(targets[at : at + BATCH], origins[at : at + BATCH]) for at in starts])
 
+    def last_hour(self, targets: np.ndarray, origins: np.ndarray) -> np.ndarray:
+        """The target's peak in each cell of the hour up to each origin, with nothing cleaned away."""
+        cells = origins[:, None] + np.arange(1 - self.grid.cells(HOUR), 1)
+        return np.where(cells < 0, np.nan, self.grid.peaks[self.layout.targets[targets, None], cells.clip(0)])
+
     def _cut(self, targets: np.ndarray, origins: np.ndarray) -> Windows:
         grid, layout = self.grid, self.layout
         channels = layout.channels[targets]
@@ -106,7 +111,7 @@ class WindowCutter:
         # The grid judged the newest cells by later ones, so they are judged again without those.
         cells[..., -grid.spike_lag :] = raw = self.raw[channels, origins[:, None]]
         fallen = grid.is_methane[channels] & (np.fmax.reduce(raw, axis=-1) > raw[..., -1] + SPIKE_HEIGHT)
-        cells[fallen] = without_ended_spikes(cells[fallen], grid.cells(SPIKE_WIDTH))
+        cells[fallen] = np.where(ended_spikes(cells[fallen], grid.cells(SPIKE_WIDTH)), np.nan, cells[fallen])
         missing = np.isnan(cells)
         alive = (channels != NOBODY) & ~missing[..., -grid.cells(SILENCE) :].all(axis=-1)
         cells[~alive] = 0

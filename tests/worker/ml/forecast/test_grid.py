@@ -18,8 +18,10 @@ def test_the_step_suits_the_interval(seconds, minutes):
     assert choose_step(1000 * seconds) == minutes * MINUTE
 
 
-def test_cells_end_just_after_the_readings():
-    assert choose_phase(np.arange(10) * 5 * MINUTE + 150_000, 5 * MINUTE) == 3 * MINUTE
+def test_cells_end_on_regular_readings_and_just_after_others():
+    times = np.arange(10) * 5 * MINUTE + 150_000
+    assert choose_phase(times, 5 * MINUTE) == 150_000
+    assert choose_phase(times + np.arange(10), 5 * MINUTE) == 3 * MINUTE
 
 
 @given(st.dictionaries(st.integers(1, 6 * MINUTE), st.floats(0, 5, width=32), min_size=1), st.integers(1, 5))
