@@ -29,7 +29,7 @@ class RunForm(forms.Form):
     activate = forms.BooleanField(
         label="Use the new model as soon as it is ready",
         required=False,
-        help_text="The first model is always put to use.",
+        help_text="The first model is put to use anyway, when its run finishes.",
     )
     model = forms.ChoiceField()
     tuner = forms.ChoiceField(required=False, help_text="For one hour or overnight.")

@@ -69,7 +69,9 @@ def test_a_quick_run_takes_values_in_place_of_defaults(train):
 def test_the_budget_ends_a_run_but_not_its_first_trial(train, toy):
     toy.epoch_seconds = 0.03
     run = train(budget_seconds=1)
-    assert run.trials.count() > 5
+    *in_time, last = trials_of(run)
+    assert seconds_spent([*in_time, last]) > 0.5
+    assert seconds_spent(in_time) < 1
     assert run.job.state == "done"
     toy.epoch_seconds = 0.4
     assert [trial.state for trial in train(budget_seconds=1).trials.all()] == ["done"]

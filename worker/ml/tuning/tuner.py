@@ -56,10 +56,12 @@ class Tuner:
             return trial
         full_seconds = [trial.seconds for trial in trials if trial.effort == FULL and trial.succeeded]
         if len(self.efforts) > 1 and full_seconds and seconds_left < 1.5 * float(np.median(full_seconds)):
-            return self._last_chance(trials, seconds_left)  # a new configuration could not reach full length in time
+            # There is no time for a short trial and then a full one.
+            untried = all(trial.effort == FULL for trial in trials)
+            return self._newcomer(trials, FULL) if untried else self._last_chance(trials, seconds_left)
         return (
             self._promotion(trials, seconds_left)
-            or self._newcomer(trials)
+            or self._newcomer(trials, self.efforts[0])
             or self._promotion(trials, seconds_left, at_least=1)  # a small space runs out before it fills a rung
         )
 
@@ -86,15 +88,15 @@ class Tuner:
                 return Trial(candidate.params, effort)
         return None
 
-    def _newcomer(self, trials: Sequence[Trial]) -> Trial | None:
+    def _newcomer(self, trials: Sequence[Trial], effort: float) -> Trial | None:
         """Replays the optimiser against the known losses, up to the first configuration that nobody has tried.
 
         A trial still running counts as no improvement, so no worker waits for a generation to end.
         """
-        effort, space = self.efforts[0], self.space
-        shortest = [trial for trial in trials if trial.effort == effort]
-        known = {space.key(trial.params): math.inf if trial.loss is None else trial.loss for trial in shortest}
-        finished = [trial for trial in shortest if trial.loss is not None]
+        space = self.space
+        alike = [trial for trial in trials if trial.effort == effort]
+        known = {space.key(trial.params): math.inf if trial.loss is None else trial.loss for trial in alike}
+        finished = [trial for trial in alike if trial.loss is not None]
         points = np.array([space.encode(trial.params) for trial in finished]).reshape(-1, len(space.dimensions))
         centre = space.encode(space.defaults)
         for number, evaluations in enumerate(ROUNDS):

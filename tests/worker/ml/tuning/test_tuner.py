@@ -81,3 +81,10 @@ def test_the_last_seconds_go_to_the_most_promising_and_none_is_started_that_cann
     assert tuner.next_trial(trials, is_last=True) == Trial(leader.params, FULL)
     assert tuner.next_trial(trials, seconds_left=5) is None
     assert tuner.next_trial([], seconds_left=-1) == Trial(SPACE.defaults, FULL)
+
+
+def test_a_budget_too_small_for_two_stages_still_tunes():
+    tuner = Tuner(SPACE, "ssa", 0)
+    trial = tuner.next_trial(search(tuner, 1), seconds_left=12)
+    assert trial.effort == FULL
+    assert trial.params != SPACE.defaults
