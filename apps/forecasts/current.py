@@ -60,6 +60,11 @@ class SensorForecast:
         }
 
     @property
+    def reached(self) -> str:
+        """The highest level that has just been measured, if any."""
+        return next((level for level in ("alarm", "warning") if self.chances.get(level) == 1), "")
+
+    @property
     def drivers(self) -> list[dict[str, Any]]:
         pairs = self.outlook.drivers if self.outlook else []
         return [{"input": name, "effect": shown(self.sensor, effect)} for name, effect in pairs]

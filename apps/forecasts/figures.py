@@ -7,6 +7,7 @@ from apps.forecasts.models import HORIZON, MINUTE
 from apps.sensors.charts import Figure, Trace, numbers, readings_figure, text, times
 
 SHOWN_HISTORY = 120 * MINUTE
+FALSE_TICKS = (0, 0.2, 1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000)
 
 
 def forecast_figure(row: SensorForecast) -> Figure:
@@ -64,20 +65,23 @@ def trade_off_figure(result: dict[str, Any], figure: str) -> Figure:
         rows = result[rule]
         return {
             "name": name,
-            "x": [row["false_per_shift"] for row in rows],
+            "x": [row["false_per_shift"] ** 0.5 for row in rows],
+            "customdata": [row["false_per_shift"] for row in rows],
             "y": numbers([row[figure] for row in rows]),
             "text": [label.format(row["threshold"]) for row in rows],
             "mode": "lines+markers",
             "marker": {"color": colour, "symbol": symbol, "size": 7},
-            "hovertemplate": "%{text}: %{y}, with %{x:.2f} false a shift<extra></extra>",
+            "hovertemplate": "%{text}: %{y}, with %{customdata:.2f} false a shift<extra></extra>",
         }
 
     data = [
         curve("forecast", "Predicted alerts", "From a {:.0%} chance", "var(--forecast)", "circle"),
         curve("plain", "A plain lower threshold", "At {:.0%} of the limit", "var(--muted)", "square"),
     ]
+    # On a square-root scale, since a low plain threshold would squash all the usable rules against zero.
+    ticks = {"tickvals": [tick**0.5 for tick in FALSE_TICKS], "ticktext": [f"{tick:g}" for tick in FALSE_TICKS]}
     layout = {
-        "xaxis": {"title": {"text": "False warnings per shift"}, "rangemode": "tozero"},
+        "xaxis": {"title": {"text": "False warnings per shift"}, "rangemode": "tozero", **ticks},
         "yaxis": {"title": {"text": title}, "rangemode": "tozero"},
     }
     return {"data": data, "layout": layout}

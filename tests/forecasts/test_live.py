@@ -118,11 +118,12 @@ def test_a_model_that_lost_to_no_change_raises_no_alert(feed, site, engineer):
         assert "raises no predicted alerts" in engineer.get(f"/sites/{site.slug}/forecasts/{tab}").text
 
 
-def test_a_limit_reached_since_the_forecast_shows_as_reached(feed, site, monkeypatch):
+def test_a_limit_reached_since_the_forecast_shows_as_reached(feed, site, engineer, monkeypatch):
     feed.send(30, FACE=0.2, RETURN=0.2)
     monkeypatch.setattr("tests.forecasts.conftest.refresh_all", lambda: None)
     feed.send(RETURN=0.7)
     assert row(site).chances["alarm"] < row(site).chances["warning"] == 1
+    assert "Measured at or above its warning limit" in engineer.get(f"/sites/{site.slug}/forecasts/").text
 
 
 def test_a_reading_from_the_future_gives_no_live_forecast(feed, site):

@@ -32,7 +32,7 @@ class Command(MineCommand):
         if test.untrained:
             self.say(f"The model was not trained on {', '.join(test.untrained)}. Train again to include them.")
         if not version.beats_baseline:
-            self.say("The model did not beat no change on validation, so it raises no alerts.")
+            self.say("The model did not beat no change on held-back days, so it raises no alerts.")
         if site.is_simulated:
             self.say("This site's data is simulated.")
         self.print_csv(csv_lines(COLUMNS, test.rows()))

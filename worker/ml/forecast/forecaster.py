@@ -7,11 +7,11 @@ import numpy as np
 
 from minesafety.refusal import Refusal
 from worker.ml.contract import Params
-from worker.ml.forecast.bursts import burst_peaks
 from worker.ml.forecast.learners import make_learner
 from worker.ml.forecast.learners.base import Arrays, Learner, prefixed, under
+from worker.ml.forecast.safeguards import least_peaks
 from worker.ml.forecast.selection import NOBODY, Layout
-from worker.ml.forecast.spread import MEDIAN, Spread, chance_above, expected
+from worker.ml.forecast.spread import MEDIAN, NEAR_BAND_TOP, Spread, chance_above, expected
 from worker.ml.forecast.windows import Windows
 
 FORMAT = 1
@@ -36,9 +36,10 @@ class Outlook:
         return replace(self, below=stretch * self.below, above=stretch * self.above, peaks=peaks)
 
     def heeding(self, last_hour: np.ndarray, step: int) -> "Outlook":
-        """Allowing for the measured peaks that averaging and cleaning kept from the model. It lowers nothing."""
-        peaks = np.maximum(self.peaks, burst_peaks(last_hour, step))
-        return replace(self, reached=np.fmax(self.now, last_hour[:, -1]), peaks=peaks)
+        """Allowing for what the measured peaks show and the model cannot know. It lowers nothing."""
+        least, reached = least_peaks(last_hour, step), np.fmax(self.now, last_hour[:, -1])
+        above = np.maximum(self.above, least[..., NEAR_BAND_TOP] - self.forecast)
+        return replace(self, reached=reached, above=above, peaks=np.maximum(self.peaks, least))
 
     @property
     def low(self) -> np.ndarray:

@@ -91,13 +91,16 @@ class ForecastProblem:
             band.needed_stretch(validation.actual, seen.forecast, seen.below, seen.above)
         )
         loss = self._validation_loss(learner)
-        wins = rmse(seen.forecast[:, -1], validation.actual[:, -1]) < rmse(seen.now, validation.actual[:, -1]) - 1e-7
         details = self._details(forecaster)
+        scores = _scores(details["by_lead"])
+        wins = rmse(seen.forecast[:, -1], validation.actual[:, -1]) < rmse(seen.now, validation.actual[:, -1]) - 1e-7
+        # A few hours of validation can flatter, and a model shown to be worse than no change must not alert.
+        wins = wins and loss < 1 and details["by_lead"][-1]["rmse"] <= details["by_lead"][-1]["no_change"]["rmse"]
         everything = to_learn(self.cutter, len(grid.times), MOST_TO_LEARN)
         learner.catch_up(everything, seed, progress.quiet(0.35))
         spread.catch_up(everything, seed, progress.quiet(0.05))
         steps = [step.format(minutes=grid.step // MINUTE) for step in PREPROCESSING]
-        return Fitted(*forecaster.save(), loss, wins and loss < 1, _scores(details["by_lead"]), details, steps)
+        return Fitted(*forecaster.save(), loss, wins, scores, details, steps)
 
     def _learn(self, model: str, params: Params, effort: float, seed: int, monitor: Monitor) -> Learner:
         last, self._last_trial = self._last_trial, None

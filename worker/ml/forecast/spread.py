@@ -13,7 +13,7 @@ from worker.ml.forecast.windows import Windows
 
 BAND_LEVELS = (0.05, 0.95)
 PEAK_LEVELS = np.array([0.02, 0.1, 0.3, 0.5, 0.7, 0.85, 0.93, 0.975, 0.993])
-MEDIAN = 3  # its place among those
+MEDIAN, NEAR_BAND_TOP = 3, 6  # their places among those
 SETTINGS = {"epochs": 20, "learning_rate": 3e-3, "weight_decay": 0.5}
 WIDTH = 128
 OUTPUTS = 1 + len(BAND_LEVELS) + len(PEAK_LEVELS)  # for each lead; the first is the mean change

@@ -10,7 +10,7 @@ from minesafety.refusal import Refusal
 from tests.face import METHANE, defaults, face_table
 from worker.ml.contract import unwatched
 from worker.ml.forecast import spread
-from worker.ml.forecast.forecaster import Forecaster
+from worker.ml.forecast.forecaster import Forecaster, Outlook
 from worker.ml.forecast.grid import Grid
 from worker.ml.forecast.problem import ForecastProblem
 from worker.ml.forecast.replay import Replay
@@ -121,6 +121,24 @@ def test_gas_that_keeps_coming_in_bursts_is_not_taken_for_test_gas(linear):
     assert chance[20:30].min() > 0.15
     assert chance[35:50].min() > 0.5
     assert chance[-1] < 0.1
+
+
+@pytest.mark.parametrize("per_minute", [0.02, 0.08])
+def test_a_steep_steady_climb_is_not_expected_to_level_off(per_minute):
+    climb = np.r_[np.full(60, 0.1), np.arange(0.1, 0.81, per_minute)][None, -60:]
+    sure_of_a_fall = Outlook(*np.full((2, 1), 0.8), *np.full((3, 1, 4), 0.05), np.full((1, 4, 9), 0.8))
+    outlook = sure_of_a_fall.heeding(climb, 60_000)
+    assert outlook.chance(np.ones(1))[0, -1] >= 0.45
+    assert outlook.high[0, -1] > 1
+    assert sure_of_a_fall.heeding(climb / 5, 60_000).chance(np.ones(1))[0, -1] < 0.01
+
+
+def test_a_model_that_wins_on_validation_but_loses_on_the_test_days_claims_no_skill(hasty):
+    table = TABLE.copy()
+    table.iloc[-470:, 1] = 0.4  # the return stops following the face
+    table.iloc[-470:, 0] = 0.4 + 0.2 * (np.arange(470) % 20 < 10)
+    fitted, _ = train(table)
+    assert (fitted.validation_loss < 1, fitted.beats_baseline) == (True, False)
 
 
 def test_a_sharp_rise_that_only_eases_is_never_forgotten(linear):
