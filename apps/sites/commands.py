@@ -4,14 +4,14 @@ import io
 import os
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.db import DatabaseError, OperationalError, connection
 
 from apps.sites.models import Site
-from apps.sites.sites import create_site, find_site
+from apps.sites.sites import create_site, find_site, find_zone
 from minesafety.refusal import Refusal
 
 
@@ -19,6 +19,14 @@ class MineCommand(BaseCommand):
     """Tables go to standard output, all else to standard error, and a refusal is one line with status 1."""
 
     requires_system_checks: list[str] = []  # they import every view, which would double the time to start
+
+    def run_from_argv(self, argv: list[str]) -> None:
+        # Off the command line Django's parser raises, where on it argparse would print its usage and exit with 2.
+        try:
+            self.create_parser(argv[0], argv[1]).parse_args(argv[2:])
+        except CommandError as error:
+            sys.exit(f"CommandError: {str(error).removeprefix('Error: ')}. See --help.")
+        super().run_from_argv(argv)
 
     def execute(self, *arguments: Any, **options: Any) -> Any:
         try:
@@ -45,9 +53,12 @@ class MineCommand(BaseCommand):
     def site_or_new(self, name: str, timezone: str | None) -> Iterator[Site]:
         """A new site stays only if the block stores something in it."""
         if site := find_site(name):
+            takes_zone = site.timezone_assumed and not site.sources.exists()
             yield site
+            if takes_zone and timezone and timezone != site.timezone:
+                self._adopt_zone(site, timezone)
             return
-        site = create_site(name, timezone or "UTC")
+        site = create_site(name, timezone)
         try:
             yield site
         except BaseException:
@@ -55,6 +66,13 @@ class MineCommand(BaseCommand):
             Site.objects.filter(pk=site.pk, uploads=None, datasets=None, sources=None).delete()
             raise
         self.say(f"Created the site “{site.slug}”, in the time zone {site.timezone}.")
+
+    def _adopt_zone(self, site: Site, timezone: str) -> None:
+        """The register often comes first, and gives nobody a reason to name the zone."""
+        with suppress(Refusal):  # a fixed offset suits a file, but is not a mine's zone
+            site.timezone, site.timezone_assumed = find_zone(timezone), False
+            site.save()
+            self.say(f"The site “{site.slug}” had no readings yet, so its time zone is now {site.timezone}.")
 
 
 def add_site_and_period(parser: CommandParser) -> None:

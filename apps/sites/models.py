@@ -21,6 +21,7 @@ class Site(models.Model):
     slug = models.SlugField(max_length=100, unique=True, allow_unicode=True)
     name = models.CharField(max_length=100)
     timezone = models.CharField("time zone", max_length=64, default="UTC")
+    timezone_assumed = models.BooleanField(default=False)  # nobody named one, so it is UTC
     is_simulated = models.BooleanField(default=False)
 
     class Meta:

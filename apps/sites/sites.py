@@ -33,11 +33,12 @@ def get_site(name: str) -> Site:
     raise Refusal(f"There is no site “{name}”. The sites are: {known}.")
 
 
-def create_site(name: str, timezone: str = "UTC", is_simulated: bool = False) -> Site:
+def create_site(name: str, timezone: str | None = None, is_simulated: bool = False) -> Site:
     slug = slugify(name, allow_unicode=True)
     if not slug or max(len(name), len(slug)) > 100:
         raise Refusal("A site's name needs a letter or digit, and has at most 100 characters.")
-    values = {"name": name.strip(), "timezone": find_zone(timezone), "is_simulated": is_simulated}
+    zone = {"timezone": find_zone(timezone or "UTC"), "timezone_assumed": not timezone}
+    values = {"name": name.strip(), "is_simulated": is_simulated, **zone}
     site, created = Site.objects.get_or_create(slug=slug, defaults=values)
     if not created:
         raise Refusal(f"There is already a site called “{site.name}”.")

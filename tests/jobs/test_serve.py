@@ -42,3 +42,8 @@ def test_a_killed_workers_job_is_run_again_and_ctrl_c_stops_everything(request, 
 def test_a_command_before_migrate_says_so_in_one_line(tmp_path):
     refused = Installation(tmp_path).run("export_alarms", "--site", "any", status=1)
     assert refused.stderr.splitlines() == ["CommandError: The database is not set up. Run the command `migrate` first."]
+
+
+def test_a_wrong_option_is_one_line_with_status_1(tmp_path):
+    refused = Installation(tmp_path).run("serve", "--port", "any", status=1)
+    assert refused.stderr.splitlines() == ["CommandError: argument --port: invalid int value: 'any'. See --help."]

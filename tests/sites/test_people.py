@@ -70,3 +70,20 @@ def test_the_api_is_described_without_a_warning(engineer, tmp_path):
     call_command("spectacular", validate=True, fail_on_warn=True, file=tmp_path / "schema.yaml")
     assert "/api/v1/sites/{site}/alarms/" in (tmp_path / "schema.yaml").read_text(encoding="utf-8")
     assert "https://" not in engineer.get("/api/").text
+
+
+def test_signing_in(site, client, django_user_model):
+    assert "Nobody has an account yet" in client.get("/sign-in/").text
+    django_user_model.objects.create_superuser("chief", password=PASSWORD)
+    assert "correct username and password" in client.post("/sign-in/", {"username": "chief", "password": "no"}).text
+    assert site.name in client.post("/sign-in/", {"username": "chief", "password": PASSWORD}, follow=True).text
+
+
+@pytest.mark.parametrize(("first", "zone"), [([], "Asia/Shanghai"), (["--timezone=UTC"], "UTC")])
+def test_only_an_assumed_zone_gives_way_to_that_of_the_first_readings(transactional_db, tmp_path, first, zone):
+    (tmp_path / "register.csv").write_text("tag,name,kind,unit,warning,alarm\nT1,,methane,%,0.8,1\n")
+    call_command("import_sensors", tmp_path / "register.csv", "--site=north", *first)
+    for day, given in ((14, "Asia/Shanghai"), (15, "Europe/Warsaw")):
+        (tmp_path / "day.csv").write_text(f"time,T1\n2026-03-{day} 08:00,0.4\n")
+        call_command("import_readings", tmp_path / "day.csv", "--site=north", f"--timezone={given}")
+    assert Site.objects.get().timezone == zone

@@ -36,7 +36,7 @@ class Fitted:
     state: dict[str, Any]  # all that predicting needs besides the arrays, preprocessing included
     arrays: dict[str, np.ndarray]
     validation_loss: float
-    beats_baseline: bool  # on validation; a model that does not raises no alerts
+    beats_baseline: bool  # on held-back data; a model that does not raises no alerts
     scores: list[Score]  # the headline first
     # JSON for the task's own pages, such as a confusion matrix. "sensors" is keyed by the tags that the model serves.
     details: dict[str, Any]

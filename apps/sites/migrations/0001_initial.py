@@ -21,6 +21,7 @@ class Migration(migrations.Migration):
                 ('slug', models.SlugField(allow_unicode=True, max_length=100, unique=True)),
                 ('name', models.CharField(max_length=100)),
                 ('timezone', models.CharField(default='UTC', max_length=64, verbose_name='time zone')),
+                ('timezone_assumed', models.BooleanField(default=False)),
                 ('is_simulated', models.BooleanField(default=False)),
             ],
             options={

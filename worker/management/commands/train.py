@@ -55,7 +55,7 @@ class Command(MineCommand):
             use = "It is active." if version.is_active else f"To use it: activate_model {version.pk}"
             self.say(f"Trained {version}{' on simulated data' * version.is_simulated}. {use}")
             if not version.beats_baseline:
-                self.say("It did not beat its baseline on validation, so it raises no alerts.")
+                self.say("It did not beat its baseline on held-back data, so it raises no alerts.")
             self.print_csv(score_table([version]))
 
     def start(self, task: str, tuner: str | None, until: str | None, **options: Any) -> Run:
