@@ -10,6 +10,7 @@ atexit.register(shutil.rmtree, os.environ["MINESAFETY_HOME"], ignore_errors=True
 os.environ.pop("DATABASE_URL", None)
 os.environ.pop("REDIS_URL", None)
 os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "1"  # Playwright keeps an event loop running
+os.environ.setdefault("OMP_NUM_THREADS", "1")  # tests may import torch before `worker.ml` has set this
 
 from minesafety.settings import *  # noqa: E402, F403
 from minesafety.settings import DATABASES, HOME  # noqa: E402

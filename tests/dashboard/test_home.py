@@ -144,7 +144,9 @@ def test_the_page_refreshes_itself_and_says_when_it_cannot(site, t1, engineer_pa
     expect(engineer_page.locator("#offline")).to_be_visible(timeout=20_000)
 
 
-def test_a_predicted_alert_is_a_lower_class_and_hides_nothing(site, t1, engineer, status, run_jobs):
+def test_a_predicted_alert_is_a_lower_class_and_hides_nothing(site, t1, engineer, status, run_jobs, monkeypatch):
+    frozen = timezone.now()
+    monkeypatch.setattr(timezone, "now", lambda: frozen)  # or slow training would leave the sensor stale
     feed(site, "T1", 0.3 + 0.1 * np.sin(np.arange(4000) / 9), minutes_ago=1)
     start_run(site, "forecast", None, model="linear")
     run_jobs()
