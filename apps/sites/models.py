@@ -65,6 +65,18 @@ class Member(models.Model):
         constraints = [models.UniqueConstraint(fields=["site", "user"], name="one_role_per_site")]
 
 
+class Shift(models.Model):
+    """It starts each day at this time by the mine's clock, and lasts until the next one starts."""
+
+    site = models.ForeignKey(Site, models.CASCADE, related_name="shifts")
+    name = models.CharField(max_length=40)
+    start = models.TimeField()
+
+    class Meta:
+        ordering = ["start"]
+        constraints = [models.UniqueConstraint(fields=["site", "start"], name="one_shift_per_start")]
+
+
 class Token(models.Model):
     """A person's token acts as that person. A site's token posts its readings and reads its alarms."""
 
