@@ -4,15 +4,15 @@ import gzip
 import zipfile
 from collections.abc import Iterator
 from io import BufferedIOBase
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import IO
 
 from apps.datasets.tables import limits
+from minesafety.archives import zip_entries
 from minesafety.refusal import Refusal
 
 SIGNATURES = {b"\x1f\x8b": "gzip", b"PK\x03\x04": "zip", b"PK\x05\x06": "zip", b"PAR1": "parquet"}
 SIGNATURES |= {b"\xd0\xcf\x11\xe0": "workbook", b"Rar!": "RAR", b"7z\xbc\xaf": "7z", b"%PDF": "PDF"}
-ENCRYPTED = 0x1
 
 
 def format_of(path: Path) -> str:
@@ -47,13 +47,11 @@ class Unpacker:
                         yield from self.files(self._copy(stream), f"{name}: {member.filename}", depth + 1)
 
     def _members(self, archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:
-        members = [member for member in archive.infolist() if not member.is_dir() and not _is_clutter(member.filename)]
+        members = zip_entries(archive)
         if self.members + len(members) > limits.ARCHIVE_MEMBERS:
             raise Refusal(f"The archive holds more than the limit of {limits.ARCHIVE_MEMBERS:,} files.")
         limits.check_size("The unpacked file", self.bytes + sum(m.file_size for m in members), limits.UNPACKED_BYTES)
-        if any(member.flag_bits & ENCRYPTED for member in members):
-            raise Refusal("The archive is protected by a password. Unpack it first.")
-        return sorted(members, key=lambda member: member.filename)
+        return members
 
     def _copy(self, stream: IO[bytes] | BufferedIOBase) -> Path:
         self.members += 1
@@ -63,7 +61,3 @@ class Unpacker:
                 self.bytes += file.write(block)
                 limits.check_size("The unpacked file", self.bytes, limits.UNPACKED_BYTES)
         return path
-
-
-def _is_clutter(name: str) -> bool:
-    return name.startswith("__MACOSX/") or PurePosixPath(name).name.startswith((".", "~$", "Thumbs.db"))
