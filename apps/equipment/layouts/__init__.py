@@ -1,0 +1,1 @@
+"""Readers of the files that fault models learn from. They know no Django."""
