@@ -4,47 +4,123 @@ from collections.abc import Iterable
 
 from django.contrib.auth.models import User
 from django.db import transaction
+from django.db.models import Q
 from django.utils import timezone
 
-from apps.alarms.models import Alarm, Revision
+from apps.alarms.lifecycle import TABLES, Kind
+from apps.alarms.models import RANKS, Alarm, Alert, Entry, Event, Revision
+from apps.sites.models import Site
 from minesafety.refusal import Refusal
 
-LONGEST_CAUSE = 2000
+LONGEST_TEXT = 2000
+MOST_AT_ONCE = 200
+ANSWER = ["acknowledged_at", "acknowledged_by", "cause", "action", "waiting_since"]
 
 
 @transaction.atomic
-def acknowledge(alarm: Alarm, user: User | None, cause: str = "") -> None:
-    """The first acknowledgement stands. Each cause is added to those before it, with who gave it and when."""
-    row = Alarm.objects.current().select_for_update().filter(pk=alarm.pk).first()
-    if row is None:
-        raise Refusal("This alarm has been superseded. Open the one that replaced it, in the register.")
-    if len(cause) > LONGEST_CAUSE or "\0" in cause:
-        raise Refusal(f"A cause is plain text of at most {LONGEST_CAUSE:,} characters.")
-    now = timezone.now()
+def acknowledge(entry: Entry, user: User | None, cause: str = "", action: str = "", level: str = "") -> None:
+    """The first acknowledgement stands. Each cause and action is added to those before it, with who gave it and when.
+
+    `level` is the one that the person was looking at.
+    """
+    row, now = held(entry), timezone.now()
+    if RANKS.get(level, row.rank) < row.rank:
+        raise Refusal(f"“{row.title}” has risen to {row.level} since you looked. Read it again before you answer.")
+    events = []
     if row.acknowledged_at is None:
-        row.acknowledged_at, row.acknowledged_by = now, user
-    if cause.strip():
-        row.cause = f"{row.cause}\n{cause.strip()} ({user}, {now.astimezone(row.site.zone):%Y-%m-%d %H:%M})".strip()
-    row.save(update_fields=["acknowledged_at", "acknowledged_by", "cause"])
-    alarm.refresh_from_db()
+        row.acknowledged_at, row.acknowledged_by, row.waiting_since = now, user, None
+        events += [Event.about(one, Kind.ACKNOWLEDGED, user=user) for one in [row, *_answer_repeats(row)]]
+    for name, text in (("cause", plain(cause, "A cause")), ("action", plain(action, "An action"))):
+        if text:
+            signed = f"{text} ({user}, {now.astimezone(row.site.zone):%Y-%m-%d %H:%M})"
+            setattr(row, name, f"{getattr(row, name)}\n{signed}".strip())
+            events.append(Event.about(row, name, text, user))
+    row.save(update_fields=ANSWER)
+    Event.objects.bulk_create(events)
+    entry.refresh_from_db()
+
+
+def acknowledge_many(site: Site, refs: list[str], user: User | None, cause: str = "", action: str = "") -> list[str]:
+    """One answer for several entries, each named by its `ref`. Returns why any were left out."""
+    if not 0 < len(refs) <= MOST_AT_ONCE:
+        raise Refusal(f"Tick the alarms to answer: at most {MOST_AT_ONCE} at once.")
+    cause, action = plain(cause, "A cause"), plain(action, "An action")
+    chosen, refusals = [_named(site, ref) for ref in dict.fromkeys(refs)], []
+    for entry, level in chosen:
+        try:
+            acknowledge(entry, user, cause, action, level)
+        except Refusal as refusal:
+            refusals.append(str(refusal))
+    return refusals
+
+
+def held(entry: Entry) -> Entry:
+    """Its row as it is now, locked until the transaction ends."""
+    rows = Alarm.objects.current() if entry.is_exceedance else Alert.objects.all()
+    if row := rows.select_for_update(no_key=True).filter(pk=entry.pk).first():
+        return row
+    raise Refusal(f"“{entry.title}” has been superseded. Open the one that replaced it, in the register.")
+
+
+def plain(text: str, what: str, longest: int = LONGEST_TEXT) -> str:
+    text = text.replace("\r\n", "\n").strip()
+    if len(text) > longest or "\0" in text:
+        raise Refusal(f"{what} is plain text of at most {longest:,} characters.")
+    return text
+
+
+def _named(site: Site, ref: str) -> tuple[Entry, str]:
+    noun, pk, level = [*ref.split("-", 2), "", ""][:3]
+    is_well_formed = noun in TABLES and pk.isdecimal() and len(pk) < 19
+    if entry := is_well_formed and TABLES[noun].objects.filter(site=site, pk=pk).first():
+        return entry, level
+    raise Refusal(f"“{ref[:40]}” names no alarm of this site.")
+
+
+def _answer_repeats(entry: Entry) -> list[Alert]:
+    """The board shows an alert's unanswered repeats as one, so one answer serves them. Each exceedance needs its own."""
+    if entry.is_exceedance:
+        return []
+    rows = Alert.objects.filter(**entry.point, acknowledged_at=None, pk__lt=entry.pk)
+    repeats = list(rows)
+    rows.update(acknowledged_at=entry.acknowledged_at, acknowledged_by=entry.acknowledged_by, waiting_since=None)
+    return repeats
 
 
 def carry_over(revision: Revision, sensors: Iterable[int]) -> None:
     """Give a published revision's new alarms what was said of the superseded ones that they stand for."""
-    superseded = Alarm.objects.filter(sensor__in=sensors, superseded_by__isnull=False, acknowledged_at__isnull=False)
+    answered = Q(acknowledged_at__isnull=False) | ~Q(cause="") | ~Q(action="")
+    superseded = Alarm.objects.filter(answered, sensor__in=sensors, superseded_by__isnull=False)
     for old in superseded.order_by("acknowledged_at"):
         for new in _successors(old, revision):
             if new.acknowledged_at is None:
                 new.acknowledged_at, new.acknowledged_by_id = old.acknowledged_at, old.acknowledged_by_id
-            new.cause = "\n".join(dict.fromkeys([*new.cause.splitlines(), *old.cause.splitlines()]))
-            new.save(update_fields=["acknowledged_at", "acknowledged_by", "cause"])
+            new.cause, new.action = _merged(new.cause, old.cause), _merged(new.action, old.action)
+            new.save(update_fields=ANSWER)
+    events = []
     for old in revision.superseded.filter(is_historical=False):
-        Alarm.objects.filter(pk__in=[new.pk for new in _successors(old, revision)]).update(is_historical=False)
+        events.append(Event.about(old, Kind.SUPERSEDED, revision.reason, revision.user))
+        for new in _successors(old, revision):
+            _continue(old, new)
+            events.append(Event.about(new, Kind.CONTINUED, f"Replaces exceedance {old.pk}: {revision.reason}"))
+    Event.objects.bulk_create(events)
+
+
+def _continue(old: Alarm, new: Alarm) -> None:
+    """A live alarm stays live, on its shelf and on its clock."""
+    new.is_historical, new.shelved_until = False, new.shelved_until or old.shelved_until
+    if new.acknowledged_at is None and new.waiting_since is None:
+        new.waiting_since, new.escalations = old.waiting_since, old.escalations
+    new.save(update_fields=["is_historical", "shelved_until", "waiting_since", "escalations"])
+
+
+def _merged(ours: str, theirs: str) -> str:
+    return "\n".join(dict.fromkeys([*ours.splitlines(), *theirs.splitlines()]))
 
 
 def _successors(old: Alarm, revision: Revision) -> list[Alarm]:
     """The same level and basis only: having answered a warning or a calibration is no answer to an alarm."""
-    alike = Alarm.objects.filter(raised_by=revision, sensor=old.sensor_id, level=old.level, basis=old.basis)
+    alike = Alarm.objects.filter(raised_by=revision, **old.point)
     overlapping = alike.during(old.start_time, old.end_time + 1)
     # Nor has anybody answered a live alarm by answering one in an upload.
     return list(overlapping.filter(is_historical=True) if old.is_historical else overlapping)

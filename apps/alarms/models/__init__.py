@@ -1,3 +1,28 @@
+from apps.alarms.models.alerts import Alert, AlertKind, AlertLevel
+from apps.alarms.models.entries import ADVISORY, RANKS, Entry, State, now_ms
 from apps.alarms.models.exceedances import Alarm, Alarms, Basis, Level, Revision
+from apps.alarms.models.log import Event
+from apps.alarms.models.notifications import Destination, Message, Step
+from apps.alarms.models.plans import ActionPlan, ResponsePolicy
 
-__all__ = ["Alarm", "Alarms", "Basis", "Level", "Revision"]
+__all__ = [
+    "ADVISORY",
+    "RANKS",
+    "ActionPlan",
+    "Alarm",
+    "Alarms",
+    "Alert",
+    "AlertKind",
+    "AlertLevel",
+    "Basis",
+    "Destination",
+    "Entry",
+    "Event",
+    "Level",
+    "Message",
+    "ResponsePolicy",
+    "Revision",
+    "State",
+    "Step",
+    "now_ms",
+]

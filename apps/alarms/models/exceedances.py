@@ -1,9 +1,13 @@
+from typing import Any
+
 from django.conf import settings
 from django.db import models
 from django.urls import reverse
 
+from apps.alarms.models.entries import Entry, lifecycle_indexes
 from apps.sensors.models import Sensor
 from apps.sites.models import Site
+from apps.sites.templatetags.mine import amount
 
 
 class Revision(models.Model):
@@ -49,7 +53,7 @@ class Alarms(models.QuerySet["Alarm"]):
         return self.filter(models.Q(cleared_time=None) | models.Q(cleared_time__gt=start), start_time__lt=end)
 
 
-class Alarm(models.Model):
+class Alarm(Entry):
     """A run of one sensor's readings at or beyond one limit. Times are milliseconds since 1970."""
 
     site = models.ForeignKey(Site, models.CASCADE, related_name="alarms", db_index=False)
@@ -67,14 +71,10 @@ class Alarm(models.Model):
     raised_by = models.ForeignKey(Revision, models.DO_NOTHING, null=True, related_name="raised")
     superseded_by = models.ForeignKey(Revision, models.DO_NOTHING, null=True, related_name="superseded", db_index=False)
 
-    acknowledged_at = models.DateTimeField(null=True)
-    acknowledged_by = models.ForeignKey(
-        settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+", db_index=False
-    )
-    cause = models.TextField(blank=True, db_default="")
     suggestion = models.TextField(blank=True, db_default="")  # a model's opinion, which changes nothing else
 
     objects = Alarms.as_manager()
+    noun = "alarm"
 
     class Meta:
         ordering = ["-start_time", "level", "-id"]
@@ -83,16 +83,28 @@ class Alarm(models.Model):
             models.Index(fields=["sensor", "cleared_time"]),
             models.Index(fields=["superseded_by"], condition=~models.Q(superseded_by=None), name="superseded_alarms"),
             models.Index(fields=["sensor"], condition=~models.Q(acknowledged_at=None), name="answered_alarms"),
+            models.Index(
+                fields=["site"], condition=models.Q(acknowledged_at=None, is_historical=False), name="unanswered_alarms"
+            ),
+            *lifecycle_indexes("alarm"),
         ]
 
     def get_absolute_url(self) -> str:
         return reverse("alarm", args=[self.site.slug, self.pk])
 
     @property
-    def is_open(self) -> bool:
-        return self.cleared_time is None
+    def title(self) -> str:
+        peak = "over range" if self.peak is None else amount(self.peak, self.unit)
+        return f"{self.sensor}: {self.sensor.get_kind_display().lower()} {peak}, limit {amount(self.limit, self.unit)}"
 
     @property
-    def seconds(self) -> float | None:
-        """Until it was seen to be back within the limit."""
-        return None if self.cleared_time is None else (self.cleared_time - self.start_time) / 1000
+    def point(self) -> dict[str, Any]:
+        return {"sensor_id": self.sensor_id, "level": self.level, "basis": self.basis}
+
+    @property
+    def subject(self) -> str:
+        return self.sensor.kind
+
+    @property
+    def is_suppressed(self) -> bool:
+        return self.basis == Basis.CALIBRATION
