@@ -20,6 +20,7 @@ class Lane(models.TextChoices):
 
     LIVE = "live"  # forecasts, classification
     FILES = "files"  # imports, re-evaluation, the demo
+    REPORTS = "reports"  # a shift ends, whatever is being imported
     TRAIN = "train"
 
 

@@ -39,7 +39,7 @@ class Command(MineCommand):
         call_command("migrate", verbosity=0)
         for stop in (signal.SIGINT, signal.SIGTERM):
             signal.signal(stop, signal.default_int_handler)
-        workers = Workers([Lane.LIVE, Lane.FILES, *[Lane.TRAIN] * train_workers])
+        workers = Workers([Lane.LIVE, Lane.FILES, Lane.REPORTS, *[Lane.TRAIN] * train_workers])
         try:
             with suppress(KeyboardInterrupt):
                 threading.Thread(target=server.run, daemon=True).start()
