@@ -25,6 +25,7 @@ class Header:
     height: int
     orientation: int  # EXIF's, 1 to 8; 1 is upright as stored
     format: str
+    look: int  # a difference hash: 64 bits, of which pictures that look alike differ in few
 
 
 def inspect(data: bytes, name: str = "The picture") -> Header:
@@ -34,9 +35,10 @@ def inspect(data: bytes, name: str = "The picture") -> Header:
         # Pillow's TIFF reader does the turning itself, and gives the turned size.
         orientation = tag if isinstance(tag, int) and 1 <= tag <= 8 and image.format != "TIFF" else 1
         width, height = image.size[::-1] if orientation >= 5 else image.size
-        image.draft("L", (1, 1))
-        image.load()
-        return Header(width, height, orientation, image.format or "")
+        image.draft("L", (9, 8))
+        grey = np.asarray(_eight_bits(image).convert("L").resize((9, 8), Image.Resampling.BOX))
+        look = int(np.packbits(grey[:, 1:] > grey[:, :-1]).view(">i8")[0])
+        return Header(width, height, orientation, image.format or "", look)
 
 
 def decode(data: bytes, name: str = "The picture", longest: int | None = None) -> np.ndarray:

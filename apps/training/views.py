@@ -21,6 +21,7 @@ def studio(request: SiteRequest, site: Site) -> HttpResponse:
     task = catalogue.find_task(request.GET.get("task") or next(iter(catalogue.tasks())))
     model = catalogue.find_model(task, request.POST.get("model") or request.GET.get("model"))
     form = RunForm(request.POST or None, site, task, model)
+    form.initial["dataset"] = request.GET.get("dataset")
     if request.headers.get("HX-Request"):
         return render(request, "training/ranges.html", {"form": form})
     if form.is_valid():

@@ -22,7 +22,7 @@
     request.upload.onprogress = ({ loaded, total }) => (bar.value = loaded / total);
     request.upload.onload = () => {
       bar.removeAttribute("value");
-      status.textContent = "Reading the first rows";
+      status.textContent = sending.dataset.sent ?? "Reading the first rows";
     };
     request.onload = () => finished(request);
     request.onerror = () => fail("The upload was interrupted. Nothing was stored.");

@@ -1,0 +1,1 @@
+"""Labelled pictures as labelling tools save them. Nothing here touches the database."""
