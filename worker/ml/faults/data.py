@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 NORMAL = "normal"  # the label of healthy running
+MODALITIES = ("sensors", "sound", "pictures")
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,10 @@ class Machine:
 
     def __len__(self) -> int:
         return len(self.ages)
+
+    @property
+    def media(self) -> dict[str, dict[int, np.ndarray]]:
+        return {"sound": self.sounds, "pictures": self.pictures}
 
     def columns(self, channels: tuple[str, ...]) -> np.ndarray:
         """The signals in the order of `channels`, as float64 with NaN for all that is absent or infinite."""
@@ -55,3 +60,4 @@ class Assessment:
     risk: float | None = None  # of failing within the horizon or, learnt from labels alone, of not being normal
     faults: dict[str, float] = field(default_factory=dict)  # the probability of each type, likeliest first
     drivers: list[Driver] = field(default_factory=list)  # strongest first
+    missing: list[str] = field(default_factory=list)  # sensors with no recent reading, judged from the others
