@@ -15,6 +15,10 @@ from apps.training.models import ModelVersion
 OBJECTS: dict[str, Callable[[Site], Any]] = {
     "sensors": lambda site: site.sensors.filter(kind="methane"),
     "alarms": lambda site: site.alarms.all(),
+    "alerts": lambda site: site.alerts.all(),
+    "action-plans": lambda site: site.action_plans.all(),
+    "notifications": lambda site: site.destinations.all(),
+    "destinations": lambda site: site.destinations.all(),
     "jobs": lambda site: site.jobs.all(),
     "uploads": lambda site: site.uploads.all(),
     "imports": lambda site: site.imports.order_by("-size"),

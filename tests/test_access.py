@@ -8,6 +8,8 @@ from django.db import connection
 from django.test import Client
 from django.urls import reverse
 
+from apps.alarms.alerts import raise_alert
+from apps.alarms.plans import set_plan
 from apps.anomalies.searches import search_again
 from apps.datasets import uploads
 from apps.datasets.layouts.mapping import Mapping
@@ -29,6 +31,7 @@ FOR_ANY_ACCOUNT = {"password", "own-tokens", "api-docs", "api-schema"}
 ONLY_SUPERUSERS_WRITE = {"sites", "api-sites", "load-demo", "api-load-demo"}
 # Within a site, a viewer reads everything but these, and writes nothing.
 HIDDEN_FROM_VIEWERS = {
+    *("notifications", "destination", "api-destinations", "api-destination", "api-destination-test"),
     *("members", "api-members", "api-member", "site-tokens", "limits", "import-reread"),
     *("version-export", "api-version-file"),
 }
@@ -43,6 +46,9 @@ def furnish(site, tag, run_jobs):
     files = {"sensors.csv": f"tag,name,kind,unit,warning,alarm\n{tag},,methane,%,0.8,1\n", "readings.csv": readings}
     upload = uploads.receive(site, None, [ContentFile(text.encode(), name) for name, text in files.items()], Mapping())
     uploads.confirm(upload, None)
+    raise_alert(site, "fan", tag, kind="equipment", level="warning", time=START)
+    set_plan(site, None, "methane", tag)
+    site.destinations.create(name=tag)
     start_run(site, "forecast", None, model="no-change")
     run_jobs()
     search_again(site, START, START + 120_000 * 3000)

@@ -1,10 +1,11 @@
 """What people say about alarms, and how that outlives a change to the readings."""
 
 from collections.abc import Iterable
+from typing import Any
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from apps.alarms.lifecycle import TABLES, Kind
@@ -26,16 +27,17 @@ def acknowledge(entry: Entry, user: User | None, cause: str = "", action: str = 
     row, now = held(entry), timezone.now()
     if RANKS.get(level, row.rank) < row.rank:
         raise Refusal(f"“{row.title}” has risen to {row.level} since you looked. Read it again before you answer.")
-    events = []
-    if row.acknowledged_at is None:
-        row.acknowledged_at, row.acknowledged_by, row.waiting_since = now, user, None
-        events += [Event.about(one, Kind.ACKNOWLEDGED, user=user) for one in [row, *_answer_repeats(row)]]
-    for name, text in (("cause", plain(cause, "A cause")), ("action", plain(action, "An action"))):
-        if text:
-            signed = f"{text} ({user}, {now.astimezone(row.site.zone):%Y-%m-%d %H:%M})"
-            setattr(row, name, f"{getattr(row, name)}\n{signed}".strip())
-            events.append(Event.about(row, name, text, user))
-    row.save(update_fields=ANSWER)
+    said = {"cause": plain(cause, "A cause"), "action": plain(action, "An action")}
+    signature, events = f"({user}, {now.astimezone(row.site.zone):%Y-%m-%d %H:%M})", []
+    for one in [row, *_answered_with(row)]:
+        if one.acknowledged_at is None:
+            one.acknowledged_at, one.acknowledged_by, one.waiting_since = now, user, None
+            events.append(Event.about(one, Kind.ACKNOWLEDGED, user=user))
+        for name, text in said.items():
+            if text and f"\n{text} {signature}" not in f"\n{getattr(one, name)}":
+                setattr(one, name, f"{getattr(one, name)}\n{text} {signature}".strip())
+                events.append(Event.about(one, name, text, user))
+        one.save(update_fields=ANSWER)
     Event.objects.bulk_create(events)
     entry.refresh_from_db()
 
@@ -77,14 +79,17 @@ def _named(site: Site, ref: str) -> tuple[Entry, str]:
     raise Refusal(f"“{ref[:40]}” names no alarm of this site.")
 
 
-def _answer_repeats(entry: Entry) -> list[Alert]:
-    """The board shows an alert's unanswered repeats as one, so one answer serves them. Each exceedance needs its own."""
+def _answered_with(entry: Entry) -> QuerySet[Any]:
+    """The milder levels that a live exceedance rose through, or the repeats that the board folds into an alert."""
+    rows: QuerySet[Any]
     if entry.is_exceedance:
-        return []
-    rows = Alert.objects.filter(**entry.point, acknowledged_at=None, pk__lt=entry.pk)
-    repeats = list(rows)
-    rows.update(acknowledged_at=entry.acknowledged_at, acknowledged_by=entry.acknowledged_by, waiting_since=None)
-    return repeats
+        milder = [level for level, rank in RANKS.items() if rank < entry.rank and not entry.is_historical]
+        rows = Alarm.objects.current().during(entry.start_time, entry.start_time + 1).filter(level__in=milder)
+        rows = rows.filter(**{name: value for name, value in entry.point.items() if name != "level"})
+    else:
+        unanswered = Q(acknowledged_at=None) | Q(acknowledged_at=entry.acknowledged_at)
+        rows = Alert.objects.filter(unanswered, **entry.point, pk__lt=entry.pk)
+    return rows.select_for_update(no_key=True)
 
 
 def carry_over(revision: Revision, sensors: Iterable[int]) -> None:

@@ -1,19 +1,21 @@
 from typing import Any
 
+from django.db.models import prefetch_related_objects
 from django.http import HttpResponseBase
-from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema_field
+from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import generics, serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from apps.alarms.answers import acknowledge
 from apps.alarms.limits import edit_sensor
-from apps.alarms.models import Alarm, Level
+from apps.alarms.models import Alarm, Entry, Level
+from apps.alarms.plans import attach_plans
 from apps.alarms.register import STATES, alarms_csv, chosen_alarms
-from apps.sensors.api import AS_CSV, SELECTION, MineTime, SensorSerializer
+from apps.alarms.serializers import AlarmSerializer, AnswerSerializer, ShelfSerializer
+from apps.alarms.shelving import shelve, unshelve
+from apps.sensors.api import AS_CSV, SELECTION, SensorSerializer
 from apps.sensors.models import Sensor
-from apps.sensors.readings import from_ms
 from apps.sites.models import Role
 from apps.sites.rest import SiteAPI
 from minesafety.tables import csv_download
@@ -24,27 +26,6 @@ FILTERS = [
     OpenApiParameter("state", str, enum=[state for state in STATES if state]),
     *SELECTION[1:],
 ]
-
-
-class AlarmSerializer(serializers.ModelSerializer):
-    sensor = serializers.CharField(source="sensor.tag")
-    start = MineTime(source="start_time")
-    end = serializers.SerializerMethodField(allow_null=True, help_text="The last reading beyond it; null while open.")
-    peak_time = MineTime()
-    cleared = MineTime(source="cleared_time", allow_null=True)
-    historical = serializers.BooleanField(source="is_historical")
-    acknowledged_by = serializers.CharField(allow_null=True)
-
-    class Meta:
-        model = Alarm
-        fields = [
-            *("id", "sensor", "level", "start", "end", "peak", "unit", "limit", "peak_time", "cleared", "basis"),
-            *("historical", "acknowledged_by", "cause", "suggestion"),
-        ]
-
-    @extend_schema_field(OpenApiTypes.DATETIME)
-    def get_end(self, alarm: Alarm) -> str | None:
-        return None if alarm.is_open else self.context["site"].iso(from_ms(alarm.end_time))
 
 
 @extend_schema(parameters=FILTERS)
@@ -70,23 +51,48 @@ class AlarmsFile(SiteAPI):
         return csv_download(lines, self.site.file_name("alarms.csv"))
 
 
-class AnswerSerializer(serializers.Serializer):
-    cause = serializers.CharField(default="", allow_blank=True)
-
-
-class Acknowledge(SiteAPI):
-    """Acknowledge an alarm, and add its cause if that is known."""
+class EntryAPI(SiteAPI):
+    """An exceedance or an alert: `urls` gives each view the `queryset` and `serializer_class` of either."""
 
     write_role = Role.OPERATOR
-    queryset = Alarm.objects.all().published()
-    serializer_class = AlarmSerializer
+
+    def describe(self, entry: Entry) -> Response:
+        attach_plans(self.site, [entry])
+        prefetch_related_objects([entry], "events__user")
+        return Response(self.get_serializer(entry).data)
+
+
+class OneEntry(EntryAPI):
+    """One alarm, with its action plan and its lines of the event log."""
+
+    def get(self, request: Request, site: str, pk: int) -> Response:
+        return self.describe(self.get_object())
+
+
+class Acknowledge(EntryAPI):
+    """Acknowledge it, and add its cause and the action taken if they are known."""
 
     @extend_schema(request=AnswerSerializer)
     def post(self, request: Request, site: str, pk: int) -> Response:
-        alarm, answer = self.get_object(), AnswerSerializer(data=request.data)
+        entry, answer = self.get_object(), AnswerSerializer(data=request.data)
         answer.is_valid(raise_exception=True)
-        acknowledge(alarm, self.user, answer.validated_data["cause"])
-        return Response(self.get_serializer(alarm).data)
+        acknowledge(entry, self.user, **answer.validated_data)
+        return self.describe(entry)
+
+
+class Shelf(EntryAPI):
+    """Shelve it and its repeats for some minutes, or take it off the shelf. Methane cannot be shelved."""
+
+    @extend_schema(request=ShelfSerializer)
+    def post(self, request: Request, site: str, pk: int) -> Response:
+        entry, shelf = self.get_object(), ShelfSerializer(data=request.data)
+        shelf.is_valid(raise_exception=True)
+        shelve(entry, self.user, **shelf.validated_data)
+        return self.describe(entry)
+
+    def delete(self, request: Request, site: str, pk: int) -> Response:
+        unshelve(self.get_object(), self.user)
+        return Response(status=204)
 
 
 class SensorEditSerializer(SensorSerializer):

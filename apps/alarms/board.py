@@ -25,7 +25,7 @@ class Counts:
 def standing(site: Site, limit: int | None = None) -> list[Entry]:
     """Exceedances and alerts. Ended repeats of an alert are folded into its newest, whose `repeats` counts them."""
     entries: list[Entry] = [*_worst(_exceedances(site), limit), *_worst(_alerts(site), limit)]
-    occurrences = {last: count for last, count in _unanswered_alerts(site).values_list("last", "count")}
+    occurrences = dict(_unanswered_alerts(site).values_list("last", "count"))
     for entry in entries:
         entry.site = site
         entry.repeats = 0 if entry.is_exceedance else occurrences.get(entry.pk, 1) - 1

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from django.contrib.auth.models import User
 from django.db.models import QuerySet
 
 from apps.alarms.models import ADVISORY, Alarm, Alert, Entry, Event, now_ms
@@ -26,13 +27,13 @@ def record(raised: Iterable[Alarm | int], cleared: Iterable[Alarm | int] = ()) -
     Event.objects.bulk_create(map(ending, ended.values()))
 
 
-def announce(entries: Sequence[Entry], kind: str) -> None:
+def announce(entries: Sequence[Entry], kind: str, user: User | None = None) -> None:
     """Log entries of one table as calling for an answer, and call for it unless they are shelved or suppressed."""
     if not entries:
         return
     table, now = TABLES[entries[0].noun], now_ms()
-    _keep_on_shelf(entries, table.objects.filter(shelved_until__gt=now))
-    events = Event.objects.bulk_create(Event.about(entry, kind, _summary(entry)) for entry in entries)
+    _keep_on_shelf(entries, table.objects.filter(shelved_until__gt=now).order_by())
+    events = Event.objects.bulk_create(Event.about(entry, kind, _summary(entry), user) for entry in entries)
     calling = [(event, entry) for event, entry in zip(events, entries, strict=True) if entry.needs_answer]
     waiting = [entry.pk for _, entry in calling if entry.level != ADVISORY]
     for start in range(0, len(waiting), IDS_PER_QUERY):
@@ -40,11 +41,11 @@ def announce(entries: Sequence[Entry], kind: str) -> None:
     outbox.post([event for event, _ in calling])
 
 
-def call_again(entry: Entry, kind: str) -> None:
+def call_again(entry: Entry, kind: str, user: User | None = None) -> None:
     """It needs a new acknowledgement. The log keeps the earlier one."""
     entry.acknowledged_at = entry.acknowledged_by = entry.shelved_until = None
     entry.save(update_fields=["acknowledged_at", "acknowledged_by", "shelved_until"])
-    announce([entry], kind)
+    announce([entry], kind, user)
 
 
 def ending(entry: Entry) -> Event:

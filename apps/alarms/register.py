@@ -16,7 +16,7 @@ STATES: dict[str, Callable[[Alarms], Alarms]] = {
     "unacknowledged": lambda alarms: alarms.current().filter(acknowledged_at=None),
     "superseded": Alarms.superseded,
 }
-COLUMNS = "sensor,level,start,end,peak,unit,limit,peak_time,cleared,basis,historical,acknowledged_by,cause"
+COLUMNS = "sensor,level,start,end,peak,unit,limit,peak_time,cleared,basis,historical,acknowledged_by,cause,action"
 
 
 def chosen_alarms(site: Site, options: Mapping[str, Any]) -> Alarms:
@@ -39,7 +39,9 @@ def alarms_csv(site: Site, alarms: Alarms) -> Iterator[str]:
         return site.iso(from_ms(time))
 
     first = ("sensor__tag", "level", "start_time", "end_time", "peak", "unit", "limit", "peak_time", "cleared_time")
-    stored = alarms.reverse().values_list(*first, "basis", "is_historical", "acknowledged_by__username", "cause")
+    stored = alarms.reverse().values_list(
+        *first, "basis", "is_historical", "acknowledged_by__username", "cause", "action"
+    )
     rows = (
         (tag, level, iso(start), cleared and iso(end), peak, unit, limit, iso(at), cleared and iso(cleared), *rest)
         for tag, level, start, end, peak, unit, limit, at, cleared, *rest in stored.iterator()

@@ -6,7 +6,7 @@ from rest_framework.exceptions import PermissionDenied
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from apps.alarms.api import AlarmSerializer
+from apps.alarms.serializers import AlarmSerializer
 from apps.dashboard.demo.loading import start_demo
 from apps.dashboard.status import Status
 from apps.jobs.api import JobSerializer

@@ -41,6 +41,7 @@ class Entry(models.Model):
     escalations = models.PositiveSmallIntegerField(db_default=0)
 
     noun: str  # "alarm" or "alert", as in URLs and in the log's columns
+    plan = ""  # set by `plans.attach_plans`
     repeats = 0  # set by the board: earlier occurrences that this one stands for
 
     if TYPE_CHECKING:  # each kind of entry has these, as fields or as properties

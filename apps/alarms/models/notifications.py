@@ -19,10 +19,12 @@ class Destination(models.Model):
     name = models.CharField(max_length=100)
     url = models.TextField()  # apprise's, with its secrets: never shown, logged or exported
     service = models.CharField(max_length=100)
-    least_level = models.CharField(max_length=12, choices=AlertLevel, default=AlertLevel.WARNING)
-    step = models.PositiveSmallIntegerField(choices=Step, default=Step.AT_ONCE)
-    takes_drills = models.BooleanField(default=False)  # a simulated site sends to no other
-    link_base = models.CharField(max_length=200, blank=True)  # the server's address, as recipients reach it
+    least_level = models.CharField("from the level", max_length=12, choices=AlertLevel, default=AlertLevel.WARNING)
+    step = models.PositiveSmallIntegerField("when", choices=Step, default=Step.AT_ONCE)
+    takes_drills = models.BooleanField("send this site's simulated alarms, as a drill", default=False)
+    link_base = models.CharField(
+        "link to", max_length=200, blank=True, help_text="This server's address, as the recipients reach it."
+    )
 
     sent_time = models.BigIntegerField(null=True)  # of its last delivery
     streak = models.PositiveIntegerField(default=0)  # deliveries since the last calm spell

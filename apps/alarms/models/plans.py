@@ -3,10 +3,16 @@
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 
+from apps.alarms.models.alerts import AlertKind, AlertLevel
+from apps.sensors.kinds import KINDS
 from apps.sensors.models import Sensor
 from apps.sites.models import Site
 
 LONGEST_PLAN = 4000
+SUBJECTS = {name: f"{kind.label} limit" for name, kind in KINDS.items()} | {
+    kind.value: kind.label for kind in AlertKind
+}
+LEVELS = {level.value: level.label for level in AlertLevel} | {"cutoff": "Cut-off"}
 
 
 class ResponsePolicy(models.Model):
@@ -29,10 +35,14 @@ class ActionPlan(models.Model):
     """The site's own words on what to do: a line of its trigger action response plan."""
 
     site = models.ForeignKey(Site, models.CASCADE, related_name="action_plans")
-    subject = models.CharField(max_length=20)  # a kind of sensor or of alert
-    level = models.CharField(max_length=12, blank=True)  # blank: any
+    subject = models.CharField("for", max_length=20, choices=SUBJECTS)  # a kind of sensor or of alert
+    level = models.CharField("from the level", max_length=12, choices=LEVELS, blank=True)  # blank: any
     sensor = models.ForeignKey(Sensor, models.CASCADE, null=True, blank=True, related_name="+")  # none: any
-    text = models.TextField()
+    text = models.TextField("what to do")
 
     class Meta:
         ordering = ["subject", "id"]
+
+    def __str__(self) -> str:
+        parts = (self.get_subject_display(), self.get_level_display(), self.sensor and self.sensor.tag)
+        return ", ".join(filter(None, parts))

@@ -1,0 +1,187 @@
+"""How heavy the alarm load is, by the measures of ISA-18.2. Times are milliseconds since 1970."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from django.db.models import Max, Min
+
+from apps.alarms.models import RANKS, Alarm, Alert, Basis, now_ms
+from apps.alarms.models.plans import LEVELS
+from apps.sensors import charts
+from apps.sensors.readings import to_ms
+from apps.sensors.selection import period
+from apps.sites.models import Site
+
+MINUTE, INTERVAL, DAY = 60_000, 600_000, 86_400_000
+USUAL_PERIOD = 30 * DAY
+FLOOD_ABOVE, FLOOD_ENDS_BELOW = 10, 5  # alarms in an interval
+CHATTER = 3  # in a minute
+MOST_BARS = 360
+
+
+@dataclass(frozen=True)
+class Flood:
+    start: int
+    end: int
+    alarms: int
+
+
+@dataclass(frozen=True)
+class Offender:
+    """One level of one sensor, or one alert."""
+
+    name: str
+    level: str
+    tag: str  # blank for an alert
+    count: int
+    share: float
+    most_in_a_minute: int
+
+    @property
+    def level_label(self) -> str:
+        return LEVELS[self.level]
+
+
+def find_floods(times: np.ndarray) -> list[Flood]:
+    """Over the clock's ten-minute intervals: one begins above ten alarms, and lasts until there are fewer than five."""
+    floods: list[Flood] = []
+    intervals, counts = np.unique(times // INTERVAL * INTERVAL, return_counts=True)
+    for start, count in zip(intervals.tolist(), counts.tolist(), strict=True):
+        if floods and floods[-1].end == start and count >= FLOOD_ENDS_BELOW:
+            floods[-1] = Flood(floods[-1].start, start + INTERVAL, floods[-1].alarms + count)
+        elif count > FLOOD_ABOVE:
+            floods.append(Flood(start, start + INTERVAL, count))
+    return floods
+
+
+def most_in_a_minute(times: list[int]) -> int:
+    ordered = np.sort(times)
+    return int((np.searchsorted(ordered, ordered + MINUTE) - np.arange(len(ordered))).max())
+
+
+class Statistics:
+    """Of the exceedances and alerts that began in a period. Those during calibration call for nobody, and do not count.
+
+    The period is cut to the time for which the site has data, so that empty months do not thin the rate.
+    """
+
+    def __init__(self, site: Site, options: Mapping[str, Any]) -> None:
+        self.site, (first, last) = site, _span(site)
+        self.end = min(period(site, options, end=last)[1], last)
+        self.start = min(max(period(site, options, start=self.end - USUAL_PERIOD)[0], first), self.end)
+        begun = {"site": site, "start_time__gte": self.start, "start_time__lt": self.end}
+        self._exceedances = Alarm.objects.current().filter(**begun).exclude(basis=Basis.CALIBRATION).order_by()
+        self._alerts = Alert.objects.filter(**begun).order_by()
+        self._points: dict[tuple[int | str, str], list[int]] = defaultdict(list)  # by sensor id or alert key, and level
+        for rows, name in ((self._exceedances, "sensor"), (self._alerts, "key")):
+            for source, level, time in rows.values_list(name, "level", "start_time"):
+                self._points[source, level].append(time)
+        self._times = np.array([time for times in self._points.values() for time in times], np.int64)
+        self._intervals, self._counts = np.unique(self._times // INTERVAL, return_counts=True)
+        self.count = len(self._times)
+        self.seconds = (self.end - self.start) / 1000
+        self.days = (self.end - self.start) / DAY
+        self.per_ten_minutes = self.count / max((self.end - self.start) / INTERVAL, 1)
+        self.most_in_ten_minutes = int(self._counts.max(initial=0))
+        self.floods = find_floods(self._times)
+
+    @property
+    def flood_share(self) -> float:
+        flooded = sum(min(flood.end, self.end) - max(flood.start, self.start) for flood in self.floods)
+        return flooded / max(self.end - self.start, 1)
+
+    @cached_property
+    def historical(self) -> int:
+        return self._exceedances.filter(is_historical=True).count()
+
+    @cached_property
+    def stale(self) -> int:
+        """Open now, and for over a day."""
+        old = {"site": self.site, "cleared_time": None, "start_time__lt": now_ms() - DAY}
+        return Alarm.objects.current().filter(**old, is_historical=False).count() + Alert.objects.filter(**old).count()
+
+    @cached_property
+    def median_seconds_to_acknowledge(self) -> float | None:
+        waits = [
+            to_ms(answered) - start
+            for rows in (self._exceedances.filter(is_historical=False), self._alerts)
+            for answered, start in rows.values_list("acknowledged_at", "start_time").exclude(acknowledged_at=None)
+            if answered
+        ]
+        return max(float(np.median(waits)) / 1000, 0) if waits else None
+
+    @property
+    def levels(self) -> list[dict[str, Any]]:
+        counts: Counter[str] = Counter()
+        for (_, level), times in self._points.items():
+            counts[level] += len(times)
+        return [
+            {"level": level, "label": LEVELS[level], "count": counts[level], "share": counts[level] / self.count}
+            for level in RANKS
+            if counts[level]
+        ]
+
+    @cached_property
+    def top_ten(self) -> list[Offender]:
+        return self._offenders(sorted(self._points, key=lambda point: -len(self._points[point]))[:10])
+
+    @property
+    def top_ten_share(self) -> float:
+        return sum(offender.count for offender in self.top_ten) / max(self.count, 1)
+
+    @cached_property
+    def chattering(self) -> list[Offender]:
+        repeated = (point for point, times in self._points.items() if len(times) >= CHATTER)
+        found = self._offenders([point for point in repeated if most_in_a_minute(self._points[point]) >= CHATTER])
+        return sorted(found, key=lambda offender: -offender.most_in_a_minute)
+
+    def _offenders(self, points: list[tuple[int | str, str]]) -> list[Offender]:
+        sensors = self.site.sensors.in_bulk([source for source, _ in points if isinstance(source, int)])
+        alerts = self._alerts.filter(key__in=[source for source, _ in points if isinstance(source, str)])
+        newest = alerts.values("key").annotate(last=Max("pk")).values("last")
+        names = dict(Alert.objects.filter(pk__in=newest).values_list("key", "title"))
+        found = []
+        for source, level in points:
+            name, tag = (names[source], "") if isinstance(source, str) else (str(sensors[source]), sensors[source].tag)
+            times = self._points[source, level]
+            found.append(Offender(name, level, tag, len(times), len(times) / self.count, most_in_a_minute(times)))
+        return found
+
+    def figure(self) -> charts.Figure:
+        """A bar is the busiest ten minutes of its stretch, so that no flood is averaged away."""
+        width = max(-(-(self.end - self.start) // INTERVAL // MOST_BARS), 1)
+        stretches, which = np.unique(self._intervals // width, return_inverse=True)
+        heights = np.zeros(len(stretches), int)
+        np.maximum.at(heights, which, self._counts)
+        bars = {
+            **{"type": "bar", "y": heights.tolist(), "width": width * INTERVAL, "offset": 0},
+            "x": charts.times(stretches * width * INTERVAL, self.site.zone),
+            "marker": {"color": ["var(--alarm)" if height > FLOOD_ABOVE else "var(--line)" for height in heights]},
+            "hovertemplate": "%{x|%Y-%m-%d %H:%M} · <b>%{y}</b><extra></extra>",
+        }
+        flood_line = {
+            **{"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": FLOOD_ABOVE, "y1": FLOOD_ABOVE},
+            "line": {"color": "var(--alarm)", "width": 1.2, "dash": "dash"},
+            "label": {"text": "flood", "textposition": "start", "font": {"size": 11, "color": "var(--alarm)"}},
+        }
+        layout = {
+            "height": 240,
+            "xaxis": {"type": "date", "range": charts.times([self.start, self.end], self.site.zone)},
+            "yaxis": {"range": [0, max(self.most_in_ten_minutes, FLOOD_ABOVE) * 1.15], "fixedrange": True},
+            "shapes": [flood_line],
+        }
+        return {"data": [bars], "layout": layout}
+
+
+def _span(site: Site) -> tuple[int, int]:
+    """From the first reading or alert to the last, or to now where there is a feed."""
+    now = now_ms()
+    readings = site.sensors.aggregate(first=Min("first_time"), last=Max("last_time"))
+    alerts = site.alerts.aggregate(first=Min("start_time"), last=Max("start_time"))
+    times = [time for time in (*readings.values(), *alerts.values()) if time is not None] or [now]
+    is_live = alerts["last"] is not None or site.sources.filter(is_live=True).exists()
+    return min(times), (max(now, *times) if is_live else max(times)) + 1
