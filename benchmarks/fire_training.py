@@ -4,6 +4,7 @@ python -m benchmarks.fire_training DATA FOLDER --cpu-minutes 30 [--plain] [--ima
 """
 
 import argparse
+from dataclasses import asdict
 from pathlib import Path
 
 import torch
@@ -12,9 +13,10 @@ from benchmarks.fire_pictures import public_pictures
 from worker.ml.fire.backbones import load_imagenet
 from worker.ml.fire.mosaic import Batches
 from worker.ml.fire.network import Design, Yolo
+from worker.ml.fire.scoring import SMALL_BOX
 from worker.ml.fire.training import Recipe, Training, results_of
 
-SAVES = 20
+CHECKPOINT, SAVES = "checkpoint.pt", 20
 
 
 def main() -> None:
@@ -39,7 +41,7 @@ def main() -> None:
     pictures, validation = public_pictures(options.data, "train"), public_pictures(options.data, "val")
     training = Training(network, pictures, recipe, seed=0)
     options.folder.mkdir(parents=True, exist_ok=True)
-    checkpoint = options.folder / "checkpoint.pt"
+    checkpoint = options.folder / CHECKPOINT
     if checkpoint.exists():
         training.load_state_dict(torch.load(checkpoint, weights_only=True))
 
@@ -49,13 +51,14 @@ def main() -> None:
             fires = [picture for picture in validation if len(picture.boxes)]
             training.batches = Batches(pictures + fires, network.design.size, seed=training.steps)
         loss = training.run_until(save / SAVES)
-        torch.save(training.state_dict(), checkpoint.with_suffix(".part"))
+        result = {"design": asdict(network.design), "result": training.result.state_dict()}
+        torch.save(training.state_dict() | result, checkpoint.with_suffix(".part"))
         checkpoint.with_suffix(".part").replace(checkpoint)
         print(f"{training.done:.0%}: {training.steps} steps, loss {loss:.3f}", flush=True)
         if save % (4 if options.imagenet else SAVES) == 0 and training.batches.pictures is pictures:
             results = results_of(training.result, validation)
             seen = results.share_above(results.false_alarm_score())
-            small = results.average_precision(largest=0.01)
+            small = results.average_precision(SMALL_BOX)
             print(f"validation: mAP {results.average_precision():.3f}, small {small:.3f}, seen {seen:.3f}", flush=True)
 
 

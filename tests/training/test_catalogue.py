@@ -30,7 +30,14 @@ def curves_problem():
     return CurveProblem(*simulated_set(42, seed=0))
 
 
-PROBLEMS = {"forecast": cache(forecast_problem), "curves": cache(curves_problem)}
+def fire_problem():
+    from tests.worker.ml.fire.painted import painted_pictures
+    from worker.ml.fire.problem import FireProblem
+
+    return FireProblem(painted_pictures(6))
+
+
+PROBLEMS = {"fire": cache(fire_problem), "forecast": cache(forecast_problem), "curves": cache(curves_problem)}
 MODELS = pytest.mark.parametrize(
     ("task", "model"),
     [

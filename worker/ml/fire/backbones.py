@@ -15,7 +15,7 @@ MOBILE_AT_32 = ((3, 3, 6), (5, 5, 4), (0, 5, 4), (0, 5, 3), (0, 3, 4), (0, 3, 4)
 
 
 class Backbone(nn.Module):
-    def __init__(self, stem: nn.Module, stages: list[nn.Sequential], channels: tuple[int, ...]):
+    def __init__(self, stem: Conv, stages: list[nn.Sequential], channels: tuple[int, ...]) -> None:
         super().__init__()
         self.stem, self.blocks, self.channels = stem, nn.ModuleList(stages), channels
 
@@ -39,7 +39,9 @@ def cross_stage(channels: tuple[int, ...]) -> Backbone:
 class InvertedBottleneck(nn.Module):
     """Its parts are named as in the published weights."""
 
-    def __init__(self, inputs: int, outputs: int, first_kernel: int, second_kernel: int, expansion: int, stride: int):
+    def __init__(
+        self, inputs: int, outputs: int, first_kernel: int, second_kernel: int, expansion: int, stride: int
+    ) -> None:
         super().__init__()
         wide = inputs * expansion
         self.dw_start = Conv(inputs, inputs, first_kernel, 1, inputs, relu=False) if first_kernel else nn.Identity()

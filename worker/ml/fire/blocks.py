@@ -9,7 +9,9 @@ from torch.nn.utils.fusion import fuse_conv_bn_weights
 class Conv(nn.Module):
     """Convolution, normalisation and ReLU, which fuse into one INT8 operation as YOLOv5's SiLU does not."""
 
-    def __init__(self, inputs: int, outputs: int, kernel: int = 1, stride: int = 1, groups: int = 1, relu: bool = True):
+    def __init__(
+        self, inputs: int, outputs: int, kernel: int = 1, stride: int = 1, groups: int = 1, relu: bool = True
+    ) -> None:
         super().__init__()
         self.conv = nn.Conv2d(inputs, outputs, kernel, stride, kernel // 2, groups=groups, bias=False)
         self.bn = nn.BatchNorm2d(outputs, momentum=0.05)
@@ -28,7 +30,7 @@ class Conv(nn.Module):
 
 
 class Bottleneck(nn.Module):
-    def __init__(self, channels: int, shortcut: bool):
+    def __init__(self, channels: int, shortcut: bool) -> None:
         super().__init__()
         self.layers = nn.Sequential(Conv(channels, channels), Conv(channels, channels, 3))
         self.shortcut = shortcut
@@ -40,7 +42,7 @@ class Bottleneck(nn.Module):
 class CrossStage(nn.Module):
     """The CSP block: half of the channels go through the bottlenecks, and half go round them."""
 
-    def __init__(self, inputs: int, outputs: int, depth: int = 1, shortcut: bool = False):
+    def __init__(self, inputs: int, outputs: int, depth: int = 1, shortcut: bool = False) -> None:
         super().__init__()
         half = outputs // 2
         self.through = nn.Sequential(Conv(inputs, half), *(Bottleneck(half, shortcut) for _ in range(depth)))
@@ -54,7 +56,7 @@ class CrossStage(nn.Module):
 class PyramidPooling(nn.Module):
     """Maxima over 5, 9 and 13 cells."""
 
-    def __init__(self, inputs: int, outputs: int):
+    def __init__(self, inputs: int, outputs: int) -> None:
         super().__init__()
         self.narrow = Conv(inputs, outputs // 2)
         self.join = Conv(4 * (outputs // 2), outputs)
@@ -71,7 +73,7 @@ class AdaptiveAttention(nn.Module):
 
     SCALES = 3
 
-    def __init__(self, channels: int):
+    def __init__(self, channels: int) -> None:
         super().__init__()
         self.contexts = nn.ModuleList(nn.Conv2d(channels, channels, 1) for _ in range(self.SCALES))
         self.weigh = nn.Sequential(

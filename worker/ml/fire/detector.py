@@ -32,7 +32,7 @@ def fitted_in(picture: np.ndarray, size: int) -> tuple[np.ndarray, tuple[int, in
 
 
 class Detector:
-    def __init__(self, model: bytes, threads: int = 1):
+    def __init__(self, model: bytes, threads: int = 1) -> None:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         # Between frames, spinning threads would take the cores from decoding and from other cameras.

@@ -16,7 +16,7 @@ LUMA = np.array([0.299, 0.587, 0.114])
 
 
 class Batches:
-    def __init__(self, pictures: Sequence[Picture], size: int, seed: int):
+    def __init__(self, pictures: Sequence[Picture], size: int, seed: int) -> None:
         self.pictures, self.size, self.random = pictures, size, np.random.default_rng(seed)
         self.decoded = lru_cache(KEPT_DECODED)(self._decode)
         # A hundred frames of one scene teach about as much as ten different pictures.

@@ -15,7 +15,7 @@ NEWTON_SCHULZ = (3.4445, -4.775, 2.0315)
 class Muon(torch.optim.Optimizer):
     """Turns each weight by `lr` radians a step and keeps its length, which the normalisation makes immaterial."""
 
-    def __init__(self, groups: list[dict[str, Any]]):
+    def __init__(self, groups: list[dict[str, Any]]) -> None:
         super().__init__(groups, {})
 
     @torch.no_grad()

@@ -32,7 +32,7 @@ class Design:
 class Neck(nn.Module):
     """FPN carries meaning down to the fine maps, and PAN carries position back up."""
 
-    def __init__(self, inputs: tuple[int, ...], channels: tuple[int, ...], attention: bool):
+    def __init__(self, inputs: tuple[int, ...], channels: tuple[int, ...], attention: bool) -> None:
         super().__init__()
         pairs = list(pairwise(channels))
         self.pool = PyramidPooling(inputs[-1], channels[-1])
@@ -58,7 +58,7 @@ class Neck(nn.Module):
 class Head(nn.Module):
     """One box for each cell of each map: the logit of its score, then its centre and size in pixels."""
 
-    def __init__(self, channels: tuple[int, ...], strides: tuple[int, ...]):
+    def __init__(self, channels: tuple[int, ...], strides: tuple[int, ...]) -> None:
         super().__init__()
         self.strides = strides
         self.levels = nn.ModuleList(self._level(*level) for level in zip(channels, strides, strict=True))
@@ -73,18 +73,18 @@ class Head(nn.Module):
 
     def forward(self, maps: list[Tensor]) -> Tensor:
         raw = torch.cat([level(map_).flatten(2) for level, map_ in zip(self.levels, maps, strict=True)], 2)
-        raw, cells = raw.float().transpose(1, 2), self.cells([map_.shape[2:] for map_ in maps], raw.device)
-        centres = cells[:, :2] + raw[..., 1:3] * cells[:, 2:]
-        sizes = raw[..., 3:].clamp(max=4).exp() * (USUAL_CELLS * cells[:, 2:])
-        return torch.cat([raw[..., :1], centres, sizes], 2)
+        raw, cells = raw.float(), self.cells([map_.shape[2:] for map_ in maps], raw.device)
+        centres = cells[:2] + raw[:, 1:3] * cells[2:]
+        sizes = raw[:, 3:].clamp(max=4).exp() * (USUAL_CELLS * cells[2:])
+        return torch.cat([raw[:, :1], centres, sizes], 1).transpose(1, 2)
 
     def cells(self, shapes: list[tuple[int, ...]], device: torch.device) -> Tensor:
-        """Each cell's centre and stride, in pixels."""
+        """(3, cells): each one's centre and stride, in pixels."""
         levels = []
         for (rows, columns), stride in zip(shapes, self.strides, strict=True):
             y, x = torch.meshgrid(torch.arange(rows), torch.arange(columns), indexing="ij")
-            levels.append(torch.stack([x + 0.5, y + 0.5, torch.ones_like(x).float()], 2).flatten(0, 1) * stride)
-        return torch.cat(levels).to(device)
+            levels.append(torch.stack([x + 0.5, y + 0.5, torch.ones_like(x).float()]).flatten(1) * stride)
+        return torch.cat(levels, 1).to(device)
 
 
 class Yolo(nn.Module):
@@ -93,7 +93,7 @@ class Yolo(nn.Module):
     mean: Tensor
     spread: Tensor
 
-    def __init__(self, design: Design):
+    def __init__(self, design: Design) -> None:
         super().__init__()
         self.design, self.finest = design, 0 if design.small_head else 1
         channels = design.channels

@@ -36,8 +36,11 @@ def split_by_scene(pictures: Sequence[Picture]) -> Splits:
 
     A scene's place in the queue depends on its name alone, so pictures added later move few others across a split.
     """
-    parts = {split: [picture for picture in pictures if picture.split == split] for split in ("train", "val", "test")}
-    loose = [picture for picture in pictures if not picture.split]
+    stated = {picture.scene: picture.split for picture in pictures if picture.split}
+    parts: dict[str, list[Picture]] = {"train": [], "val": [], "test": [], "": []}
+    for picture in pictures:
+        parts[picture.split or stated.get(picture.scene, "")].append(picture)
+    loose = parts[""]
     for split in ("test", "val"):
         source = loose if len(loose) > len(parts["train"]) else parts["train"]
         if not parts[split] or source is loose:

@@ -18,6 +18,7 @@ from worker.ml.fire.scoring import LOWEST_SCORE, Results, matches
 from worker.ml.fire.training import Recipe, Training, results_of
 
 CHECKS = 10  # validations in one fit
+VIEWS_A_REPORT = 320
 MOST_VIEWS_AN_EPOCH = 3000  # which bounds the time however many pictures there are
 QUIET_PICTURES_NEEDED = 50  # to see where 2% of them lie
 LOWEST_THRESHOLD = 0.2
@@ -27,7 +28,7 @@ CURVE_POINTS, MOST_MISTAKES = 200, 120
 class FireProblem:
     data_range = None
 
-    def __init__(self, pictures: Sequence[Picture], start: Fitted | None = None):
+    def __init__(self, pictures: Sequence[Picture], start: Fitted | None = None) -> None:
         """`start` is the detector now in use, or None for the shipped one. A new one must beat it."""
         self.pictures, self.start, self.splits = pictures, start, split_by_scene(pictures)
 
@@ -44,7 +45,7 @@ class FireProblem:
     def fit(self, model: str, params: Params, seed: int, monitor: Monitor) -> Fitted:
         network, loss = self._train(model, params, 1, seed, monitor)
         in_use = Detector(self.start.arrays["onnx"].tobytes() if self.start else shipped_model())
-        onnx = export.quantised(export.exported(network), self.splits.training, network.design.size)
+        onnx = export.in_int8(network, self.splits.training)
         detector = Detector(onnx)
         threshold = alarm_threshold(detected(detector, self.splits.validation), in_use.threshold)
         ours, theirs = detected(detector, self.splits.test), detected(in_use, self.splits.test)
@@ -84,10 +85,14 @@ class FireProblem:
         )
         training = Training(network, self.splits.training, recipe, seed)
         checks = int(np.clip(recipe.views / max(200, 4 * len(self.splits.validation)), 1, CHECKS))
-        for check in range(1, checks + 1):
-            training_loss = training.run_until(check / checks)
-            loss = 1 - results_of(training.result, self.splits.validation).average_precision()
-            monitor(check / checks, training_loss, loss)
+        # Reports, at which a cancelled run stops, come more often than validations, and repeat the latest.
+        between = max(1, round(recipe.views / checks / VIEWS_A_REPORT))
+        for report in range(1, checks * between + 1):
+            done = report / (checks * between)
+            training_loss = training.run_until(done)
+            if report == 1 or report % between == 0:
+                loss = 1 - results_of(training.result, self.splits.validation).average_precision()
+            monitor(done, training_loss, loss)
         return training.result, loss
 
     def _mistakes(self, results: Results, threshold: float) -> list[dict[str, Any]]:

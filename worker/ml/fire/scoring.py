@@ -10,6 +10,7 @@ from worker.ml.fire.boxes import overlaps
 LOWEST_SCORE = 0.001  # detections are scored down to here
 MATCHING_OVERLAP = 0.5
 FALSE_ALARM_SHARE = 0.02
+SMALL_BOX = 0.01  # of the picture
 
 
 def matches(found: np.ndarray, true: np.ndarray) -> np.ndarray:

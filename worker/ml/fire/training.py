@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -24,7 +24,7 @@ from worker.ml.trainer import Diverged, device
 
 WARM_UP, LAST_MOSAIC = 0.02, 0.88  # shares of the training
 ADAM_SHARE = 0.4  # Adam's rate, as a share of Muon's
-AVERAGED_EVERY = 4  # steps
+FIRST_AVERAGED, AVERAGED_EVERY = 200, 4  # steps
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Recipe:
 
 
 class Training:
-    def __init__(self, network: Yolo, pictures: Sequence[Picture], recipe: Recipe, seed: int):
+    def __init__(self, network: Yolo, pictures: Sequence[Picture], recipe: Recipe, seed: int) -> None:
         self.network, self.recipe = network.to(device(), memory_format=torch.channels_last), recipe  # type: ignore[call-overload]
         self.batches = Batches(pictures, network.design.size, seed)
         self.kept = nn.ModuleList([network.backbone.stem, network.backbone.blocks[0]] * (recipe.backbone_share < 1))
@@ -61,7 +61,7 @@ class Training:
         assert isinstance(self.average.module, Yolo)
         return self.average.module.eval()
 
-    def run_until(self, share: float, after_step: Callable[[], None] = lambda: None) -> float:
+    def run_until(self, share: float) -> float:
         """Train until that share is done, and return the mean loss on the way."""
         self.network.train()
         self.kept.eval()
@@ -70,7 +70,6 @@ class Training:
             started = time.process_time()
             losses.append(self._step())
             self.cpu_seconds += time.process_time() - started
-            after_step()
         return float(np.mean(losses))
 
     def _step(self) -> float:
@@ -81,7 +80,7 @@ class Training:
         with torch.autocast(device().type, torch.bfloat16, enabled=_has_bfloat16()):
             outputs = network(views)
         cells = network.head.cells([(side // stride,) * 2 for stride in network.head.strides], device())
-        loss = detection_loss(outputs, cells, owners, boxes)
+        loss = detection_loss(outputs, cells.T, owners, boxes)
         if not math.isfinite(loss.item()):
             raise Diverged
         network.zero_grad()
@@ -94,9 +93,9 @@ class Training:
             optimizer.step()
         self.steps += 1
         # Early weights would linger in the average of a short training.
-        if self.steps < 200:
+        if self.steps < FIRST_AVERAGED:
             self.average.n_averaged.zero_()
-        if self.steps < 200 or self.steps % AVERAGED_EVERY == 0:
+        if self.steps < FIRST_AVERAGED or self.steps % AVERAGED_EVERY == 0:
             self.average.update_parameters(network)
         return loss.item()
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 from safetensors import safe_open
-from safetensors.numpy import save_file
+from safetensors.numpy import load_file, save_file
 
 from worker.ml.fire.detector import SHIPPED
 from worker.ml.fire.network import Design, Yolo
@@ -37,6 +37,4 @@ def save(network: Yolo, folder: Path) -> None:
 
 def shipped_network() -> Yolo:
     with safe_open(SHIPPED / WEIGHTS, "np") as file:
-        return network_from(
-            json.loads(file.metadata()["design"]), {name: file.get_tensor(name) for name in file.keys()}
-        )  # noqa: SIM118
+        return network_from(json.loads(file.metadata()["design"]), load_file(SHIPPED / WEIGHTS))
