@@ -22,13 +22,13 @@ SETTLING = 2  # steps after a start or a gap, which have no past to be predicted
 FOLDS, RIDGE, SHRINKAGE = 5, 5.0, 0.03
 
 # The limits of normal.
-LEVEL = 3.5  # standard deviations of the smoothed level
+LEVEL = 6.6  # standard deviations of the smoothed level
 WANDER = 8  # how much more room a sensor gets if all of its variation is slow, so that its range is barely known
-FAR = 12  # standard deviations of its readings, which is too far for any sensor
-BURST = 14  # the variance of surprise over SHORT steps, where 1 is usual
-UNREST = 2.0  # the same over LONG steps, above the usual
-BIAS = 0.7  # the mean surprise over LONG steps
-MOST_SURPRISE = 6  # so that one spike is not a fault
+FAR = 20  # standard deviations of its readings, which is too far for any sensor
+BURST = 50  # the variance of surprise over SHORT steps, where 1 is usual
+UNREST = 9.0  # the same over LONG steps, above the usual
+BIAS = 1.1  # the mean surprise over LONG steps
+MOST_SURPRISE = 12  # so that one spike does not fill a long window
 LINGER = 2  # a long window counts for at most this many times a short one, so the score recovers with the machine
 
 STOPPED_SHARE = 0.25  # of the usual running current, speed, power or flow
