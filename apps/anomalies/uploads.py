@@ -1,10 +1,5 @@
 """Files of curves and labels that arrive over HTTP."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
-from tempfile import TemporaryDirectory
-
 from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
 
@@ -13,6 +8,7 @@ from apps.anomalies.label_files import import_labels
 from apps.anomalies.sets import TASK
 from apps.datasets.datasets import get_or_create_dataset
 from apps.datasets.models import Dataset
+from apps.datasets.uploads import on_disk
 from apps.sites.models import Site
 from apps.training.runs import Person
 
@@ -20,7 +16,7 @@ from apps.training.runs import Person
 def upload_curves(
     site: Site, person: Person, file: UploadedFile, dataset: str, overwrite: bool, date_order: str
 ) -> tuple[Dataset, Outcome]:
-    with _on_disk(file) as path:
+    with on_disk(file) as path:
         curves = read_curves(path, site.timezone, file.name or "", date_order)
     with transaction.atomic():
         found = get_or_create_dataset(dataset, TASK, site)[0]
@@ -28,14 +24,5 @@ def upload_curves(
 
 
 def upload_labels(dataset: Dataset, person: Person, file: UploadedFile, overwrite: bool, date_order: str) -> Outcome:
-    with _on_disk(file) as path:
+    with on_disk(file) as path:
         return import_labels(dataset, path, person, overwrite, file.name or "", date_order)
-
-
-@contextmanager
-def _on_disk(file: UploadedFile) -> Iterator[Path]:
-    with TemporaryDirectory(prefix="minesafety-", ignore_cleanup_errors=True) as folder:
-        path = Path(folder, "upload")
-        with path.open("wb") as copy:
-            copy.writelines(file.chunks())
-        yield path

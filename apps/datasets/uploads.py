@@ -3,9 +3,10 @@
 import re
 import shutil
 import zipfile
-from collections.abc import Sequence
-from pathlib import PureWindowsPath
-from tempfile import TemporaryFile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path, PureWindowsPath
+from tempfile import TemporaryDirectory, TemporaryFile
 
 from django.contrib.auth.models import User
 from django.core.files import File
@@ -84,6 +85,16 @@ def check_waiting(upload: Upload) -> None:
         raise Refusal("These files are already imported. Each can be withdrawn or read again from its own page.")
     if upload.is_busy:
         raise Refusal("These files are being imported. Wait for that to finish, or cancel it.")
+
+
+@contextmanager
+def on_disk(file: File) -> Iterator[Path]:
+    """For a small file that is read at once, and not kept."""
+    with TemporaryDirectory(prefix="minesafety-", ignore_cleanup_errors=True) as folder:
+        path = Path(folder, "upload")
+        with path.open("wb") as copy:
+            copy.writelines(file.chunks())
+        yield path
 
 
 def _name(file: File) -> str:
