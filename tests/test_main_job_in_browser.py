@@ -19,8 +19,10 @@ def drawn(page, chart=".chart"):
     return page.locator(chart).first.evaluate("chart => chart.figure")
 
 
-def go_to(page, section):
+def go_to(page, section, within=None):
     page.get_by_role("navigation", name="Sections").get_by_role("link", name=section).click()
+    if within:
+        page.get_by_role("navigation", name="Pages of this section").get_by_role("link", name=within).click()
 
 
 def download(page, name):
@@ -50,7 +52,7 @@ def upload(page, folder):
 
 
 def zoom_to_single_readings(page):
-    go_to(page, "Curves")
+    go_to(page, "Gas")
     figure = drawn(page)
     curves = {trace["name"]: trace for trace in figure["data"]}
     assert max(filter(None, curves["009A13"]["y"])) == pytest.approx(2.525, abs=0.00051)
@@ -72,7 +74,7 @@ def zoom_to_single_readings(page):
 
 def find_the_spikes(page, shared):
     go_to(page, "Alarms")
-    page.get_by_label("Level").select_option("alarm")
+    page.get_by_role("combobox", name="Level").select_option("alarm")
     page.get_by_role("button", name="Filter").click()
     page.wait_for_url(re.compile("level=alarm"))
     rows = page.locator("tbody tr").all_inner_texts()
@@ -83,7 +85,7 @@ def find_the_spikes(page, shared):
 
 
 def train(page):
-    go_to(page, "Forecast")
+    go_to(page, "Gas", "Forecast")
     page.get_by_label("Model").select_option("scba")
     page.get_by_role("button", name="Train forecast").click()
     expect(page.locator("progress")).to_be_visible()

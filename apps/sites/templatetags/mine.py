@@ -4,10 +4,7 @@ import math
 from datetime import UTC, datetime
 
 from django import template
-from django.urls import reverse
 from django.utils import timezone
-from django.utils.encoding import escape_uri_path
-from django.utils.html import format_html
 
 register = template.Library()
 UNITS_OF_TIME = (("years", 365.25 * 86400), ("days", 86400), ("h", 3600), ("min", 60))
@@ -60,12 +57,3 @@ def share(fraction: float) -> str:
 @register.filter
 def words(name: str) -> str:
     return name.replace("_", " ")
-
-
-@register.simple_tag(takes_context=True)
-def nav_link(context: template.RequestContext, name: str, label: str) -> str:
-    """A link to one of the site's sections, marked when the page lies within it."""
-    url = reverse(name, args=[context["site"].slug])
-    path = escape_uri_path(context.request.path)
-    within = path == url or (name != "home" and path.startswith(url))
-    return format_html('<a href="{}" aria-current="{}">{}</a>', url, "page" if within else "false", label)
