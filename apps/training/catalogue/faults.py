@@ -3,7 +3,7 @@
 from apps.training.catalogue.entries import ModelEntry, Setting, TaskEntry
 
 TREES = (
-    Setting("rounds", "Trees", 300, "log-integer", 50, 1000),
+    Setting("rounds", "Rounds of training", 300, "log-integer", 10, 1000),
     Setting("leaves", "Leaves of a tree", 12, "log-integer", 4, 64),
     Setting("tree_rate", "Learning rate of the trees", 0.04, "log", 0.01, 0.3),
     Setting("feature_share", "Share of features for a tree", 0.25, "linear", 0.05, 1),
@@ -12,7 +12,7 @@ TRAINING = (
     Setting("width", "Width of the branches", 32, "log-integer", 16, 128),
     Setting("dropout", "Dropout", 0.1, "linear", 0, 0.5),
     Setting("learning_rate", "Learning rate", 4e-3, "log", 3e-4, 2e-2),
-    Setting("batches", "Batches of training", 1500, "log-integer", 300, 6000),
+    Setting("batches", "Batches of training", 1200, "log-integer", 20, 6000),
 )
 DFNN = (Setting("filters", "Convolution kernels", 16, "log-integer", 8, 64),)
 STAN = (Setting("heads", "Attention heads", 2, "choice", choices=(1, 2, 4, 8)),)
@@ -22,6 +22,8 @@ TASK = TaskEntry(
     name="faults",
     title="Equipment faults",
     trains_on="dataset",
+    page="fault-data",
+    details_template="equipment/scores.html",
     models=(
         ModelEntry(
             "auto",

@@ -15,6 +15,7 @@ class Blend:
 
     of_life: np.ndarray  # a weight for each learner
     of_labels: np.ndarray
+    offsets: np.ndarray  # on each class's logit
     outlook: np.ndarray  # the table of an `Outlook`; empty when learning labels
 
     @classmethod
@@ -22,14 +23,14 @@ class Blend:
         weights, table = life_weights(said, targets), np.zeros(0)
         if targets.has_life:
             table = Outlook.of(said[:, 0].clip(0, 1) @ weights, left, failures).table
-        return cls(weights, label_weights(said, targets), table)
+        return cls(weights, *label_weights(said, targets), table)
 
     def life(self, said: np.ndarray) -> np.ndarray:
         return (said[:, 0].clip(0, 1) @ self.of_life).clip(0, 1)
 
     def log_chances(self, said: np.ndarray, shares: np.ndarray | float = 1.0) -> np.ndarray:
         """(example, class), where the classes occur in these `shares`; by default, equally often."""
-        logits = said[:, 1:] @ self.of_labels + np.log(shares)
+        logits = said[:, 1:] @ self.of_labels + self.offsets + np.log(shares)
         return log_softmax(logits, axis=1) if logits.shape[1] else logits
 
     def loss(self, said: np.ndarray, targets: Targets) -> float:

@@ -11,6 +11,7 @@ from worker.ml.faults.examples import Targets
 LEVELS = np.linspace(0.005, 0.995, 100)
 BAND = 0.9
 ANCHORS = 40
+OFFSET_COST = 0.01
 NEIGHBOURS = 1 / 20  # the share of held-back examples, those with the nearest estimates, behind each anchor
 
 
@@ -22,10 +23,11 @@ def life_weights(said: np.ndarray, targets: Targets) -> np.ndarray:
     return weights / weights.sum()
 
 
-def label_weights(said: np.ndarray, targets: Targets) -> np.ndarray:
-    """A factor on each learner's logits. They shrink to 0, and so to the classes' shares, if it knows nothing."""
+def label_weights(said: np.ndarray, targets: Targets) -> tuple[np.ndarray, np.ndarray]:
+    """A factor on each learner's logits, which shrinks to 0 if it knows nothing, and an offset for each class."""
+    count = said.shape[2]
     if not targets.counts.any():
-        return np.zeros(said.shape[2])
+        return np.zeros(count), np.zeros(targets.classes)
     known = targets.label >= 0
     logits, targets = said[known, 1:], targets[known]
     logits = logits - logits.mean(1, keepdims=True)
@@ -33,13 +35,19 @@ def label_weights(said: np.ndarray, targets: Targets) -> np.ndarray:
     doubt = 1 / (targets.counts[targets.label, None] + 2)
     wanted = np.eye(targets.classes)[targets.label] * (1 - doubt) + doubt / targets.classes
     shares = targets.weights[:, None] / len(logits)
+    # Learners lean to the common classes. An offset undoes that, for a class that was held back to measure it.
+    free = (targets.counts > 0) & (not targets.has_life)
 
-    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        logs = log_softmax(logits @ weights, axis=1)
-        return -(shares * wanted * logs).sum(), np.tensordot(shares * (np.exp(logs) - wanted), logits, 2)
+    def loss(values: np.ndarray) -> tuple[float, np.ndarray]:
+        weights, offsets = values[:count], values[count:]
+        logs = log_softmax(logits @ weights + offsets, axis=1)
+        slope = shares * (np.exp(logs) - wanted)
+        total = -(shares * wanted * logs).sum() + OFFSET_COST * offsets @ offsets
+        return total, np.concatenate([np.tensordot(slope, logits, 2), slope.sum(0) + 2 * OFFSET_COST * offsets])
 
-    count = said.shape[2]
-    return minimize(loss, np.full(count, 0.5 / count), jac=True, bounds=[(0, 4)] * count).x
+    start = np.concatenate([np.full(count, 0.5 / count), np.zeros(targets.classes)])
+    found = minimize(loss, start, jac=True, bounds=[(0, 4)] * count + [(-3 * each, 3 * each) for each in free]).x
+    return found[:count], found[count:]
 
 
 @dataclass(frozen=True)
@@ -70,10 +78,9 @@ class Outlook:
         return (1 - share) * self.table[below, 1:] + share * self.table[below + 1, 1:]
 
     def band(self, estimates: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """It leaves out 5% on each side, or 10% below where it reaches the cap. It always holds the estimate."""
+        """It leaves out 5% on each side, stops at the cap, and always holds the estimate."""
         quantiles, tail = self.quantiles(estimates), (1 - BAND) / 2
-        low, lower, high = (_at(quantiles, level) for level in (2 * tail, tail, 1 - tail))
-        low = np.minimum(np.where(high >= 1, low, lower), estimates)
+        low, high = np.minimum(_at(quantiles, tail), estimates), _at(quantiles, 1 - tail)
         return np.where(estimates < self.table[0, 0], 0, low), np.clip(high, estimates, 1)
 
     def risk(self, estimates: np.ndarray, horizon: float) -> np.ndarray:

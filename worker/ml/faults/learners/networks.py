@@ -12,7 +12,7 @@ from worker.ml.faults.learners.neural import Neural
 MEMBERS, WIDTH = 4, 48
 MEDIA_WIDTH, MEDIA_DROPOUT = 8, 0.4  # recordings are few and their descriptors many
 BATCHES_A_ROUND = 4
-RATE, DECAY, NOISE = 1e-2, 0.1, 0.05
+RATE, DECAY, NOISE = 1e-2, 0.3, 0.05
 
 
 class Layers(nn.Module):
