@@ -30,6 +30,12 @@ OBJECTS: dict[str, Callable[[Site], Any]] = {
     "curve-sets": sets_of,
     "cards": episodes_of,
     "episodes": episodes_of,
+    "machines": lambda site: site.machines.all(),
+    "maintenance": lambda site: site.machines.all()[0].entries.all(),
+    "attachments": lambda site: site.machines.all()[0].attachments.all(),
+    "fault-sets": lambda site: site.datasets.exclude(run_files=None),
+    "run-files": lambda site: site.datasets.exclude(run_files=None)[0].run_files.all(),
+    "predictions": lambda site: site.jobs.filter(function__endswith="faults_predictions.predict_job"),
 }
 NEED_A_SENSOR = {"labelling-browse"}
 

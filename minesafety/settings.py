@@ -65,7 +65,9 @@ RECURRING_JOBS: dict[str, int] = {
     "apps.forecasts.retraining.retrain_due": 300,
     "worker.tasks.curves_jobs.find_episodes": 20,
     "worker.tasks.curves_jobs.refresh_suggestions": 10,
+    "worker.tasks.faults_upkeep.refresh_all": 10,
     "apps.dashboard.demo.loading.feed": 10,
+    "worker.tasks.faults_demo.feed": 30,
 }
 
 MIDDLEWARE = [

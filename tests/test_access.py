@@ -19,6 +19,7 @@ from apps.sites.sites import create_site
 from apps.sites.tokens import create_token
 from apps.training.runs import start_run
 from benchmarks.routes import routes
+from tests.equipment.plant import furnish_equipment
 from tests.history import START
 
 WRITING = ("POST", "PUT", "PATCH", "DELETE")
@@ -34,6 +35,7 @@ HIDDEN_FROM_VIEWERS = {
     *("notifications", "destination", "api-destinations", "api-destination", "api-destination-test"),
     *("members", "api-members", "api-member", "site-tokens", "limits", "import-reread"),
     *("version-export", "api-version-file"),
+    *("machine-new", "machine-edit"),
 }
 OPEN_TO_THE_SITES_TOKEN = {("api-readings", "POST"), ("api-alarms", "GET"), ("api-alarms-csv", "GET")}
 
@@ -54,6 +56,7 @@ def furnish(site, tag, run_jobs):
     search_again(site, START, START + 120_000 * 3000)
     start_backtest(site, None, {})
     run_jobs()
+    furnish_equipment(site, tag)
 
 
 def forbid_writing(execute, sql, *arguments):

@@ -29,6 +29,7 @@ from minesafety.tables import csv_text
 
 NAME = "Demo mine"
 LOAD_JOB = "apps.dashboard.demo.loading.load"
+MACHINES_JOB = "worker.tasks.faults_demo.load"
 MODEL = "scba"
 FED_FOR = 12 * HOUR  # the latest readings come as from a feed, and the rest as a file
 
@@ -62,6 +63,8 @@ def load(job: Job) -> dict[str, Any]:
     _catch_up(site, loaded_at)
     if not site.runs.exists():
         start_run(site, "forecast", job.created_by, model=MODEL)
+    if not site.jobs.filter(function=MACHINES_JOB).exists():
+        queue.enqueue(site, MACHINES_JOB, "Simulate the demo mine's machines", user=job.created_by)
     wake(SCAN_JOB)
     return {"site": site.slug, "loaded_at": loaded_at}
 

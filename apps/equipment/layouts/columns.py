@@ -12,7 +12,7 @@ from apps.datasets.tables.words import BRACKETS, clean, fold, role_of
 from apps.equipment.layouts.runs import FAULT, LARGEST_VALUE, NORMAL
 from minesafety.refusal import Refusal
 
-# Within a role, the likeliest first. Every column named here is kept from the signals, or it would give the answer away.
+# Within a role, the likeliest first. None of these is taken for a signal, which would give the answer away.
 ROLES = {
     "unit": """unit unitid unitnumber unitnr unitno machine machineid engine engineid engineno asset assetid equipment
         run runid simulationrun 设备 设备编号 maszyna""",

@@ -32,7 +32,7 @@ class Member:
 
 
 @contextmanager
-def open_members(paths: Sequence[Path]) -> Iterator[list[Member]]:
+def unpacked(paths: Sequence[Path]) -> Iterator[list[Member]]:
     with TemporaryDirectory(prefix="minesafety-", ignore_cleanup_errors=True) as scratch:
         unpacker, members, size = Unpacker(Path(scratch)), [], 0
         for path, name in _files(paths):

@@ -7,7 +7,7 @@ from pathlib import Path
 from apps.datasets.tables.files import open_tables
 from apps.equipment.layouts import published
 from apps.equipment.layouts.media import is_media, read_media
-from apps.equipment.layouts.members import Member, open_members
+from apps.equipment.layouts.members import Member, unpacked
 from apps.equipment.layouts.runs import Runs, joined
 from apps.equipment.layouts.tables import Reading, read_table
 from minesafety.refusal import Refusal
@@ -18,7 +18,7 @@ TO_FAILURE = ("runs", "cmapss")
 def read_runs(paths: Sequence[Path], how: Reading | None = None) -> Runs:
     """Files, folders and archives that together make one set."""
     how = how or Reading()
-    with open_members([*paths, *(other for path in paths for other in published.companions(path))]) as members:
+    with unpacked([*paths, *(other for path in paths for other in published.companions(path))]) as members:
         names = {member.file for member in members}
         if any(map(published.TEP_FILE.fullmatch, names)):
             return joined([published.read_tep(members)])

@@ -49,10 +49,9 @@ def joined(parts: Sequence[Runs]) -> Runs:
 
 def aligned(runs: Runs, signals: Sequence[str], exactly: bool = False) -> list[Unit]:
     """The units with just these columns, found by name in any letter case."""
+    runs = named_like(runs, signals)
     own, wanted = ([_key(name) for name in names] for names in (runs.signals, signals))
-    # C-MAPSS has no header, so beside a table that has one its columns can only go by position.
-    by_position = len(own) == len(wanted) and cmapss_signals() in (runs.signals, list(signals))
-    if own == wanted or (by_position and set(own) != set(wanted)):
+    if own == wanted:
         return runs.units
     missing = [name for name in signals if _key(name) not in own]
     extra = [name for name in runs.signals if _key(name) not in wanted] if exactly else []
@@ -62,6 +61,13 @@ def aligned(runs: Runs, signals: Sequence[str], exactly: bool = False) -> list[U
         raise Refusal(f"The columns differ from those that came before: the file {faults}.")
     columns = [own.index(name) for name in wanted]
     return [replace(unit, values=unit.values[:, columns]) for unit in runs.units]
+
+
+def named_like(runs: Runs, signals: Sequence[str]) -> Runs:
+    """C-MAPSS has no header, so beside a table that has one its columns can only go by position."""
+    by_position = len(runs.signals) == len(signals) and cmapss_signals() in (runs.signals, list(signals))
+    is_renamed = by_position and {*map(_key, runs.signals)} != {*map(_key, signals)}
+    return replace(runs, signals=list(signals)) if is_renamed else runs
 
 
 def cmapss_signals() -> list[str]:

@@ -1,0 +1,55 @@
+"""What is kept of a machine between refreshes. The worker writes it, and the trend is drawn from it."""
+
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import numpy as np
+
+from apps.equipment.models import DAY
+from apps.training.archive import Archive, pack, unpack
+
+FORMAT = 1  # all that was kept in another is worked out again from the readings
+TREND_SPAN, TREND_BUCKETS = 90 * DAY, 1000
+LIFE_COLUMNS = ("remaining_life", "low", "high", "risk")
+
+
+def _no_times() -> np.ndarray:
+    return np.empty(0, np.int64)
+
+
+@dataclass
+class Packed:
+    def to_bytes(self) -> bytes:
+        arrays = {name: value for name, value in vars(self).items() if isinstance(value, np.ndarray)}
+        state = {name: value for name, value in vars(self).items() if name not in arrays}
+        return pack(Archive({"format": FORMAT}, state, arrays))
+
+    @classmethod
+    def from_bytes(cls, content: bytes | memoryview) -> Self | None:
+        archive = unpack(bytes(content)) if content else None
+        return cls(**archive.state, **archive.arrays) if archive and archive.record["format"] == FORMAT else None
+
+
+@dataclass
+class Recent(Packed):
+    """The newest running steps. It changes with every step, so it is small."""
+
+    times: np.ndarray
+    values: np.ndarray  # (steps, channels)
+    healths: np.ndarray
+    waiting: int = 0  # how many of them do not yet make a whole cycle
+    normal: dict[str, Any] | None = None
+    since_normal: int = 0  # running steps since its normal began
+    relearn_at: int | None = None  # the count of those at which there is enough for a better normal
+
+
+@dataclass
+class Past(Packed):
+    """It changes once a cycle: a running hour, unless the machine says otherwise."""
+
+    cycle_values: np.ndarray  # (cycles, channels), since the last repair
+    cycle_times: np.ndarray = field(default_factory=_no_times)
+    health_times: np.ndarray = field(default_factory=_no_times)
+    healths: np.ndarray = field(default_factory=lambda: np.empty(0))
+    life_times: np.ndarray = field(default_factory=_no_times)
+    lives: np.ndarray = field(default_factory=lambda: np.empty((0, len(LIFE_COLUMNS))))

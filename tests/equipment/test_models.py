@@ -1,0 +1,98 @@
+"""From files or the log, through training, to remaining life."""
+
+import csv
+import io
+
+import numpy as np
+import pytest
+from django.core.files.base import ContentFile
+from django.core.management import CommandError, call_command
+
+from apps.equipment.attachments import attach
+from apps.equipment.fleet import standings
+from apps.equipment.log import log_event
+from apps.equipment.models import HOUR
+from apps.equipment.register import outdate, save_machine
+from apps.training.models import ModelVersion
+from tests.equipment.plant import jpeg, runs_csv, zipped
+
+
+def command(*arguments):
+    out, err = io.StringIO(), io.StringIO()
+    call_command(*map(str, arguments), stdout=out, stderr=err)
+    return list(csv.DictReader(out.getvalue().splitlines())), err.getvalue()
+
+
+def train(dataset, *more):
+    return command("train", "faults", "--dataset", dataset, "--model", "trees", *more)
+
+
+def test_import_train_and_predict(db, write):
+    runs = write("runs.csv", runs_csv())
+    assert "run to failure: 12" in command("import_runs", runs, "--dataset", "D")[1]
+    assert "Nothing was added" in command("import_runs", runs, "--dataset", "D")[1]
+    with pytest.raises(CommandError, match="no active model"):
+        command("predict_faults", runs, "--dataset", "D")
+    with pytest.raises(CommandError, match="lacks current"):
+        command("import_runs", write("other.csv", "unit,cycle,vibration\n1,1,2\n"), "--dataset", "D")
+    train("D")
+    early, late = (
+        command("predict_faults", write("new.csv", runs_csv(3, seed=1, cut=cut)), "--dataset", "D")[0]
+        for cut in (45, 5)
+    )
+    assert list(late[0]) == ["unit", "remaining_life", "low", "high", "risk"]
+    assert [row["unit"] for row in late] == ["1", "2", "3"]
+    for sound, worn in zip(early, late, strict=True):
+        assert float(worn["low"]) <= float(worn["remaining_life"]) <= min(float(worn["high"]), 12)
+        assert float(sound["risk"]) < 0.1 < 0.5 < float(worn["risk"])
+
+
+def test_a_model_from_the_log_scores_the_fleet(site, plant, scored, open_alerts, member):
+    pump = plant(step=HOUR)
+    with pytest.raises(CommandError, match="No pump has a logged failure"):
+        train("pump-log", "--site", site.slug)
+    for number in range(12):
+        pump.run(30 + 7 * number % 40)
+        pump.run(30, vibration=np.linspace(0, 2, 30))
+        log_event(pump.machine, None, "failure", fault="bearing")
+        log_event(pump.machine, None, "repair")
+    train("pump-log", "--site", site.slug)
+    pump.run(40)
+    assert scored().state == "normal" and scored().risk < 0.1
+    pump.run(24, vibration=np.linspace(0, 1.6, 24))
+    worn = scored()
+    assert (worn.state, worn.why) == ("high_risk", "Vibration high.") and 2 < worn.found.remaining_life < 12
+    assert standings(site, within=1)[0].risk < worn.risk <= standings(site, within=30)[0].risk
+    assert len(open_alerts()) == 1 and "high risk" in open_alerts()[0]
+    viewer, url = member(), pump.machine.get_absolute_url()
+    assert (
+        "90% band" in viewer.get(url).text and len(viewer.get(url + "trend.json").json()["layout"]["annotations"]) == 3
+    )
+
+    ModelVersion.objects.update(beats_baseline=False)
+    outdate(pump.machine)
+    assert scored().risk is None and not open_alerts()
+    for page in (url, f"/sites/{site.slug}/equipment/", ModelVersion.objects.get().get_absolute_url()):
+        assert "no better than chance" in viewer.get(page).text.lower()
+
+
+def test_a_model_of_photos_scores_a_machine_with_no_sensors(site, engineer, run_jobs, scored):
+    photos = {f"{number}.jpg": jpeg(60 + 120 * (number % 2), number) for number in range(48)}
+    labels = "file,label\n" + "".join(f"{name},{('tear', 'normal')[at % 2]}\n" for at, name in enumerate(photos))
+    api = f"/api/v1/sites/{site.slug}/"
+    upload = ContentFile(zipped(photos | {"labels.csv": labels}), "belts.zip")
+    assert engineer.post(api + "fault-sets/", {"files": [upload], "dataset": "Belts"}).status_code == 202
+    run_jobs()
+    train("Belts", "--site", site.slug)
+    (belts,) = engineer.get(api + "fault-sets/").json()["results"]
+    assert belts["files"][0]["labels"] == {"normal": 24, "tear": 24} and belts["active_version"]
+
+    job = engineer.post(
+        f"{api}fault-sets/{belts['id']}/predictions/", {"files": [ContentFile(jpeg(60, 99), "new.jpg")]}
+    )
+    conveyor = save_machine(site, None, name="Belt", kind="conveyor", dataset=site.datasets.get(name="Belts"))
+    attach(conveyor, None, ContentFile(jpeg(60, 99), "torn.jpg"))
+    run_jobs()
+    assert engineer.get(f"{api}jobs/{job.json()['id']}/").json()["result"]["rows"][0][4] > 0.5
+    assert "new.jpg" in engineer.get(site.jobs.get(pk=job.json()["id"]).url).text
+    assert (scored().state, scored().likely_fault, scored().found.remaining_life) == ("high_risk", "tear", None)
