@@ -22,12 +22,12 @@ SETTLING = 2  # steps after a start or a gap, which have no past to be predicted
 FOLDS, RIDGE, SHRINKAGE = 5, 5.0, 0.03
 
 # The limits of normal.
-LEVEL = 5.2  # standard deviations of the smoothed level
+LEVEL = 5.1  # standard deviations of the smoothed level
 WANDER = 24  # how much more room a sensor gets if all of its variation is slow, so that its range is barely known
 FAR = 24  # standard deviations of its readings, which is too far for any sensor
-BURST = 53  # the variance of surprise over SHORT steps, where 1 is usual
-UNREST = 19  # the same over LONG steps, above the usual
-BIAS = 1.13  # the mean surprise over LONG steps
+BURST = 51  # the variance of surprise over SHORT steps, where 1 is usual
+UNREST = 18.4  # the same over LONG steps, above the usual
+BIAS = 1.11  # the mean surprise over LONG steps
 MOST_SURPRISE = 12  # so that one spike does not fill a long window
 LINGER = 2  # a long window counts for at most this many times a short one, so the score recovers with the machine
 
