@@ -8,6 +8,9 @@ from typing import Any
 from django.urls import URLResolver, get_resolver, reverse
 
 from apps.anomalies.sets import episodes_of, sets_of
+from apps.heating.models import Sample
+from apps.pictures import sets as picture_sets
+from apps.pictures.models import Picture
 from apps.sites.models import Site
 from apps.training.models import ModelVersion
 
@@ -30,6 +33,11 @@ OBJECTS: dict[str, Callable[[Site], Any]] = {
     "curve-sets": sets_of,
     "cards": episodes_of,
     "episodes": episodes_of,
+    "pictures": picture_sets.sets_of,
+    "picture-sets": picture_sets.sets_of,
+    "picture": lambda site: Picture.objects.filter(dataset=picture_sets.sets_of(site).first()),
+    "points": lambda site: site.sampling_points.exclude(samples=None),
+    "samples": lambda site: Sample.objects.filter(point=OBJECTS["points"](site).first()),
     "machines": lambda site: site.machines.all(),
     "maintenance": lambda site: site.machines.all()[0].entries.all(),
     "attachments": lambda site: site.machines.all()[0].attachments.all(),

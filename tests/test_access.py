@@ -14,11 +14,15 @@ from apps.anomalies.searches import search_again
 from apps.datasets import uploads
 from apps.datasets.layouts.mapping import Mapping
 from apps.forecasts.studies import start_backtest
+from apps.heating.points import save_point
+from apps.heating.samples import add_sample
+from apps.pictures.negatives import add_hard_negative
 from apps.sites.models import Role
 from apps.sites.sites import create_site
 from apps.sites.tokens import create_token
 from apps.training.runs import start_run
 from benchmarks.routes import routes
+from minesafety.images import to_jpeg
 from tests.equipment.plant import furnish_equipment
 from tests.history import START
 
@@ -34,7 +38,7 @@ ONLY_SUPERUSERS_WRITE = {"sites", "api-sites", "load-demo", "api-load-demo"}
 HIDDEN_FROM_VIEWERS = {
     *("notifications", "destination", "api-destinations", "api-destination", "api-destination-test"),
     *("members", "api-members", "api-member", "site-tokens", "limits", "import-reread"),
-    *("version-export", "api-version-file"),
+    *("version-export", "api-version-file", "detector-onnx", "api-detector-onnx"),
     *("machine-new", "machine-edit"),
 }
 OPEN_TO_THE_SITES_TOKEN = {("api-readings", "POST"), ("api-alarms", "GET"), ("api-alarms-csv", "GET")}
@@ -51,6 +55,8 @@ def furnish(site, tag, run_jobs):
     raise_alert(site, "fan", tag, kind="equipment", level="warning", time=START)
     set_plan(site, None, "methane", tag)
     site.destinations.create(name=tag)
+    add_hard_negative(site, to_jpeg(np.zeros((8, 8, 3), np.uint8)), tag, None)
+    add_sample(save_point(site, None, None, name=tag), None, START, {"o2": 20, "ch4": 1})
     start_run(site, "forecast", None, model="no-change")
     run_jobs()
     search_again(site, START, START + 120_000 * 3000)

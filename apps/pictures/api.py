@@ -12,10 +12,13 @@ from rest_framework.response import Response
 from apps.datasets.models import Dataset
 from apps.jobs.api import JobSerializer
 from apps.pictures import exporting, files, sets, uploads
+from apps.pictures.detectors import download_onnx
 from apps.pictures.labelling import Conflict, relabel
 from apps.pictures.layouts.boxes import MOST_BOXES
 from apps.pictures.models import Picture, Split
+from apps.sites.models import Role
 from apps.sites.rest import SiteAPI
+from apps.training.versions import listed_versions
 
 
 class PictureSetSerializer(serializers.ModelSerializer):
@@ -143,3 +146,12 @@ class PictureFile(SetAPI):
     def get(self, request: Request, site: str, dataset: int, pk: int) -> HttpResponseBase:
         """Upright, as its boxes are. The export has the original."""
         return files.respond(self.get_object(), request.GET.get("size", "large"))
+
+
+class Onnx(SiteAPI):
+    read_role = Role.ENGINEER
+
+    @extend_schema(responses={(200, "application/octet-stream"): OpenApiTypes.BINARY})
+    def get(self, request: Request, site: str, pk: int) -> HttpResponseBase:
+        """A flame detector as INT8 ONNX."""
+        return download_onnx(get_object_or_404(listed_versions(self.site), pk=pk))

@@ -1,22 +1,34 @@
 """Which detector a site's cameras use."""
 
+import io
 from datetime import datetime
+
+from django.http import FileResponse
 
 from apps.pictures.sets import TASK
 from apps.sites.models import Site
+from apps.training.archive import unpack
+from apps.training.exchange import export_name, open_file
 from apps.training.models import Activation, ModelVersion
+from minesafety.refusal import Refusal
 
 
 def detector_version(site: Site, as_of: datetime | None = None) -> ModelVersion | None:
-    """Of the versions that are active on the site's sets, the last to be activated. None means the shipped one.
+    """The last to be activated, on any of the site's sets. None means the shipped one.
 
-    One that lost to its baseline may raise no alerts, so it is passed over: the cameras must not go blind.
+    One that lost to the detector in use is passed over, so that it neither displaces it nor blinds the cameras.
     """
-    every = Activation.objects.filter(site=site, task=TASK)
+    every = Activation.objects.filter(site=site, task=TASK, version__beats_baseline=True)
     standing = every.filter(at__lte=as_of).exclude(undone_at__lte=as_of) if as_of else every.filter(undone_at=None)
-    seen = set()
-    for dataset, version, is_good in standing.values_list("dataset", "version", "version__beats_baseline"):
-        if is_good and dataset not in seen:
-            return ModelVersion.objects.get(pk=version)
-        seen.add(dataset)
-    return None
+    latest = standing.select_related("version").first()
+    return latest.version if latest else None
+
+
+def download_onnx(version: ModelVersion) -> FileResponse:
+    """The INT8 model alone, as the edge process takes it."""
+    if version.task != TASK:
+        raise Refusal(f"Version {version.pk} is not a flame detector.")
+    with open_file(version) as file:
+        model = unpack(file.read()).arrays["onnx"].tobytes()
+    name = export_name(version).removesuffix(".safetensors") + ".onnx"
+    return FileResponse(io.BytesIO(model), as_attachment=True, filename=name)

@@ -17,8 +17,10 @@ pages = [
     path(ONE + "file/", views.picture_file, name="picture-file"),
     path(ONE + "remove/", views.remove_picture, name="picture-remove"),
     path("pictures/models/<int:pk>/curves/", views.curves, name="detector-curves"),
+    path("pictures/models/<int:pk>/onnx/", views.onnx, name="detector-onnx"),
 ]
 api = [
+    path("training/models/<int:pk>/onnx/", endpoints.Onnx.as_view(), name="api-detector-onnx"),
     path("picture-sets/", endpoints.PictureSets.as_view(), name="api-picture-sets"),
     path(API_SET, endpoints.OneSet.as_view(), name="api-picture-set"),
     path(API_SET + "export/", endpoints.Export.as_view(), name="api-picture-export"),

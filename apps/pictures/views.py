@@ -12,11 +12,11 @@ from django.views.decorators.http import require_POST
 from apps.datasets.models import Dataset
 from apps.jobs.models import State
 from apps.pictures import exporting, files, results, sets, uploads
-from apps.pictures.detectors import detector_version
+from apps.pictures.detectors import detector_version, download_onnx
 from apps.pictures.forms import UploadForm
 from apps.pictures.models import Picture, Split
 from apps.sites.access import SiteRequest, site_page
-from apps.sites.models import Site
+from apps.sites.models import Role, Site
 from apps.training.versions import listed_versions
 from minesafety.refusal import Refusal
 
@@ -107,6 +107,11 @@ def settle_import(request: SiteRequest, site: Site, dataset: int, pk: int) -> Ht
 @site_page()
 def curves(request: SiteRequest, site: Site, pk: int) -> JsonResponse:
     return JsonResponse(results.figure(get_object_or_404(listed_versions(site), pk=pk), request.GET.get("of", "")))
+
+
+@site_page(read=Role.ENGINEER)
+def onnx(request: SiteRequest, site: Site, pk: int) -> FileResponse:
+    return download_onnx(get_object_or_404(listed_versions(site), pk=pk))
 
 
 def _set(site: Site, pk: int) -> Dataset:

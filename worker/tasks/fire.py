@@ -32,6 +32,9 @@ def pictures_for(run: Run) -> list[Picture]:
         raise Refusal(f"No picture in “{run.dataset}” has a box round a flame. Label or import some first.")
     taken = {picture.sha256 for picture in own}
     hard = labelled_as_of(Stored.objects.filter(site=run.site, dataset__name=FALSE_ALARMS), run.created_at)
+    if not any(picture.split for picture in own):
+        for picture in hard:  # they are split with the rest, or a camera's whole scene would be kept from the test
+            picture.split = ""
     stored = own + [picture for picture in hard if picture.sha256 not in taken]
     return [
         Picture(each.sha256, partial(_pixels, each), np.array(each.boxes, np.float32).reshape(-1, 4), scene, split)

@@ -4,11 +4,13 @@ from typing import Any
 from django import template
 
 from apps.pictures import results
+from apps.pictures.detectors import detector_version
 from apps.pictures.layouts.boxes import corners
 from apps.pictures.models import Picture
 
 register = template.Library()
 register.simple_tag(results.mistakes)
+register.simple_tag(detector_version, name="detector_in_use")
 
 
 @register.inclusion_tag("pictures/thumbnail.html")

@@ -15,6 +15,8 @@ TASK = TaskEntry(
     name="fire",
     title="Flames in pictures",
     trains_on="dataset",
+    page="pictures",
+    details_template="pictures/results.html",
     models=(
         ModelEntry(
             "auto",
