@@ -3,19 +3,17 @@ from typing import Any
 from django.db.models import prefetch_related_objects
 from django.http import HttpResponseBase
 from drf_spectacular.utils import OpenApiParameter, extend_schema
-from rest_framework import generics, serializers
+from rest_framework import generics
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from apps.alarms.answers import acknowledge
-from apps.alarms.limits import edit_sensor
 from apps.alarms.models import Alarm, Entry, Level
 from apps.alarms.plans import attach_plans
 from apps.alarms.register import STATES, alarms_csv, chosen_alarms
 from apps.alarms.serializers import AlarmSerializer, AnswerSerializer, ShelfSerializer
 from apps.alarms.shelving import shelve, unshelve
-from apps.sensors.api import AS_CSV, SELECTION, SensorSerializer
-from apps.sensors.models import Sensor
+from apps.sensors.api import AS_CSV, SELECTION
 from apps.sites.models import Role
 from apps.sites.rest import SiteAPI
 from minesafety.tables import csv_download
@@ -93,21 +91,3 @@ class Shelf(EntryAPI):
     def delete(self, request: Request, site: str, pk: int) -> Response:
         unshelve(self.get_object(), self.user)
         return Response(status=204)
-
-
-class SensorEditSerializer(SensorSerializer):
-    reevaluate = serializers.BooleanField(write_only=True, default=False, help_text="Also when limits are eased.")
-
-    class Meta(SensorSerializer.Meta):
-        fields = [*SensorSerializer.Meta.fields, "reevaluate"]
-
-
-class OneSensor(SiteAPI, generics.RetrieveUpdateAPIView):
-    """A sensor. Giving a limit confirms its limits, and a job re-evaluates its history where that is due."""
-
-    http_method_names = ["get", "patch", "head", "options"]
-    queryset = Sensor.objects.all()
-    serializer_class = SensorEditSerializer
-
-    def perform_update(self, serializer: Any) -> None:
-        edit_sensor(serializer.instance, self.user, **serializer.validated_data)

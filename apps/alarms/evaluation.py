@@ -3,68 +3,106 @@
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, pairwise
 from typing import Any
 
 import numpy as np
 from django.db.models import Min
 
-from apps.alarms.exceedances import Exceedance, find, stretches
-from apps.alarms.models import Alarm, Revision
+from apps.alarms.exceedances import Exceedance, find, stretches, without_echoes
+from apps.alarms.models import Alarm, Alarms, Revision, Rule
+from apps.alarms.series import Series, fall_of, series_of
 from apps.sensors import store
 from apps.sensors.kinds import KINDS, can_convert, convert
+from apps.sensors.limits import FALLS, sign_of
 from apps.sensors.models import Sensor
-from apps.sensors.readings import LATEST, Readings
+from apps.sensors.readings import LATEST
 from minesafety.bulk import insert_rows
 
-FACTS = (*Exceedance._fields, "limit", "unit")
+FACTS = Exceedance._fields
 ROWS_PER_COMMIT = 2000
-Facts = tuple[Any, ...]
 
 
 @dataclass
 class Difference:
     sensor: Sensor
-    missing: list[Facts]  # exceedances that the register lacks
-    outdated: list[int]  # alarms that the readings no longer bear out
+    missing: list[Exceedance]  # those that the register lacks
+    outdated: dict[int, Exceedance]  # by id: alarms that the readings no longer bear out
+
+    @classmethod
+    def between(cls, sensor: Sensor, found: list[Exceedance], registered: dict[int, Exceedance]) -> "Difference":
+        ids = {facts: pk for pk, facts in registered.items()}
+        confirmed = {ids[facts] for facts in found if facts in ids}
+        outdated = {pk: facts for pk, facts in registered.items() if pk not in confirmed}
+        return cls(sensor, [facts for facts in found if facts not in ids], outdated)
+
+
+def quiet_band(sensor: Sensor) -> tuple[float, float, int]:
+    """Low, high and since, with no query: a reading strictly between those values, from that time on, raises nothing.
+
+    Unless it is over range, or the sensor has an alarm in force at or after its time, it needs no evaluation.
+    """
+    triggers = sensor.limits.triggers
+    if any(rule in FALLS for rule, _ in triggers):
+        return math.inf, -math.inf, 0
+    low = max((each.limit for (rule, _), each in triggers.items() if sign_of(rule) < 0), default=-math.inf)
+    high = min((each.limit for (rule, _), each in triggers.items() if sign_of(rule) > 0), default=math.inf)
+    return low, high, max([sensor.timeline.starts[-1], *(sensor.retirements or ())])
 
 
 def compare(
-    sensor: Sensor, first: int, last: int, view: store.View = store.PUBLISHED, has_alarms: bool = True
+    sensor: Sensor, first: int, last: int, view: store.View = store.PUBLISHED, until: int = LATEST, is_new: bool = False
 ) -> Difference:
     """After a change to the readings from `first` to `last`. It looks as far either way as exceedances reach.
 
-    A caller who knows that no alarm is in force from `first` on saves two queries by saying so.
+    Readings from `until` on are left out. `is_new` says that no alarm is in force from `first` on, to save queries.
     """
-    if not has_alarms:
-        return Difference(sensor, _found(sensor, first, last, view)[0], [])
-    alarms = Alarm.objects.current().filter(sensor=sensor).order_by()
-    running = alarms.during(first - 1, first).aggregate(start=Min("start_time"))["start"]
-    first = first if running is None else running
-    found, end = _found(sensor, first, last, view)
-    registered = alarms.filter(start_time__gte=first, start_time__lt=end).values_list("pk", *FACTS)
-    rows = list(registered.order_by("-is_historical", "-pk"))  # of twins, the one that was raised live stays
-    ids = {row[1:]: row[0] for row in rows}
-    confirmed = {ids[facts] for facts in found if facts in ids}
-    missing = [facts for facts in found if facts not in ids]
-    return Difference(sensor, missing, [row[0] for row in rows if row[0] not in confirmed])
+    alarms = own_alarms(sensor)
+    while not is_new and (running := _earliest_start(alarms, first)) is not None:
+        first = running
+    found: list[Exceedance] = []
+    ends: dict[str, int] = {}  # by series: the time up to which `found` is complete
+    for series in series_of(sensor, view):
+        # What the register holds at `last` may have gone on beyond it, so the all-clear must come later.
+        runs, ends[series.fall] = _found(series, first, series.reach(last) + (not is_new), until)
+        found += in_register_unit(sensor, without_echoes(runs))
+    if is_new:
+        return Difference(sensor, found, {})
+    rows = registered(alarms.filter(start_time__gte=first, start_time__lt=max([last + 1, *ends.values()])))
+    rows = {pk: row for pk, row in rows.items() if row.start_time < ends.get(fall_of(row.rule), last + 1)}
+    return Difference.between(sensor, found, rows)
 
 
-def record(differences: Iterable[Difference], revision: Revision | None, is_historical: bool) -> None:
-    """Raise the missing alarms and supersede the outdated ones, in short commits."""
+def own_alarms(sensor: Sensor) -> Alarms:
+    """Those in the register that follow from its readings alone."""
+    return Alarm.objects.current().filter(sensor=sensor).exclude(rule=Rule.CONSECUTIVE).order_by()
+
+
+def registered(alarms: Alarms) -> dict[int, Exceedance]:
+    """By id. Of twins, the one that was raised live comes last, and is the one that stays."""
+    return {pk: Exceedance(*row) for pk, *row in alarms.order_by("-is_historical", "-pk").values_list("pk", *FACTS)}
+
+
+def record(differences: Iterable[Difference], revision: Revision | None) -> None:
+    """Raise the missing alarms as historical and supersede the outdated ones, in short commits."""
     outdated: list[int] = []
 
-    def missing() -> Iterator[Facts]:
+    def missing() -> Iterator[tuple[Any, ...]]:
         for difference in differences:
             outdated.extend(difference.outdated)
-            shared = (difference.sensor.site_id, difference.sensor.pk, is_historical, revision.pk if revision else None)
+            sensor = difference.sensor
+            shared = (sensor.site_id, sensor.pk, register_unit(sensor), True, revision.pk if revision else None)
             yield from (shared + facts for facts in difference.missing)
 
     rows = missing()
     while batch := list(islice(rows, ROWS_PER_COMMIT)):
-        insert_rows(Alarm, ("site_id", "sensor_id", "is_historical", "raised_by_id", *FACTS), batch)
-    for start in range(0, len(outdated), ROWS_PER_COMMIT):
-        Alarm.objects.current().filter(pk__in=outdated[start : start + ROWS_PER_COMMIT]).update(superseded_by=revision)
+        insert_rows(Alarm, ("site_id", "sensor_id", "unit", "is_historical", "raised_by_id", *FACTS), batch)
+    supersede(outdated, revision)
+
+
+def supersede(ids: list[int], revision: Revision | None) -> None:
+    for start in range(0, len(ids), ROWS_PER_COMMIT):
+        Alarm.objects.current().filter(pk__in=ids[start : start + ROWS_PER_COMMIT]).update(superseded_by=revision)
 
 
 def register_unit(sensor: Sensor) -> str:
@@ -74,27 +112,33 @@ def register_unit(sensor: Sensor) -> str:
     return kind.standard_unit if in_standard else sensor.unit
 
 
-def _found(sensor: Sensor, first: int, last: int, view: store.View) -> tuple[list[Facts], int]:
-    """The exceedances from `first` on, and the time up to which they are complete."""
-    found: list[Facts] = []
-    end = last + 1
-    if sensor.limits.levels:
-        for stretch in stretches(_onwards(sensor, first, last, view), sensor.limits, past=last):
-            found += _facts(sensor, find(stretch, sensor.limits))
-            end = max(end, int(stretch.times[-1]) + 1)
-    return found, end
-
-
-def _onwards(sensor: Sensor, first: int, last: int, view: store.View) -> Iterator[Readings]:
-    """In two steps, as the readings after `last` are seldom needed."""
-    yield from store.pieces(sensor, first, last + 1, view)
-    yield from store.pieces(sensor, last + 1, LATEST, view)
-
-
-def _facts(sensor: Sensor, found: list[Exceedance]) -> list[Facts]:
+def in_register_unit(sensor: Sensor, found: list[Exceedance]) -> list[Exceedance]:
     unit = register_unit(sensor)
-    limits = {level: convert(limit, sensor.kind, sensor.unit, unit) for level, limit in sensor.limits.levels.items()}
-    if unit != sensor.unit:
-        peaks = convert(np.array([run.peak for run in found], float), sensor.kind, sensor.unit, unit).tolist()
-        found = [run._replace(peak=None if math.isnan(peak) else peak) for run, peak in zip(found, peaks, strict=True)]
-    return [(*run, limits[run.level], unit) for run in found]
+    if unit == sensor.unit or not found:
+        return found
+    pairs = convert(np.array([(run.peak, run.limit) for run in found], float), sensor.kind, sensor.unit, unit).tolist()
+    return [
+        run._replace(peak=None if math.isnan(peak) else peak, limit=limit)
+        for run, (peak, limit) in zip(found, pairs, strict=True)
+    ]
+
+
+def _earliest_start(alarms: Alarms, time: int) -> int | None:
+    """Of the alarms that began before this time, and that a reading at it could still have changed."""
+    return alarms.during(time - 1, time).aggregate(start=Min("start_time"))["start"]
+
+
+def _found(series: Series, first: int, past: int, until: int) -> tuple[list[Exceedance], int]:
+    """The exceedances from `first` on, and the time up to which they are complete. Retiring a sensor ends them."""
+    found: list[Exceedance] = []
+    end = past
+    retirements = [time for time in series.sensor.retirements or () if first < time < until]
+    for start, stop in pairwise([first, *retirements, until]):
+        for stretch in stretches(series.pieces(start, past + 1, stop), series.triggers, past):
+            found += find(stretch, series.triggers)
+            end = max(end, int(stretch.times[-1]) + 1)
+        if stop != until:
+            found = [run._replace(cleared_time=stop) if run.cleared_time is None else run for run in found]
+        if stop >= past:
+            break
+    return found, end

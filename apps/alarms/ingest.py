@@ -1,76 +1,99 @@
-"""Live readings: stored and evaluated in one transaction, with no worker or model involved."""
+"""Live readings: stored and evaluated in one transaction, with no worker or model involved.
 
-from collections.abc import Mapping
+A batch costs a fixed number of statements. Only a sensor that may start, change or end an alarm adds its own.
+"""
 
+from collections.abc import Mapping, Sequence
+
+import numpy as np
 from django.db import transaction
-from django.utils import timezone
+from django.db.models import Max
 
-from apps.alarms.answers import carry_over
-from apps.alarms.evaluation import FACTS, Difference, compare, record
-from apps.alarms.models import Alarm, Revision
-from apps.sensors import store
+from apps.alarms.models import Alarm
+from apps.alarms.roster import Roster, forget_roster, roster_of
+from apps.alarms.settling import lock, settle_each
+from apps.sensors import register, store
 from apps.sensors.models import Sensor, Source
-from apps.sensors.readings import Readings
-from apps.sensors.register import add_sensors, new_sensor
+from apps.sensors.readings import CLOCK_ERROR, Readings, now_ms
+from apps.sensors.store import Batch, Latest
 from apps.sites.models import Site
+from minesafety.refusal import Refusal
 
-SENSORS_PER_COMMIT = 40  # so that a large batch does not hold up other writers
+BUILT_IN = 0  # in place of a feed's id, for readings that the server makes itself
+EVALUATED_PER_COMMIT = 25  # so that a mine-wide event does not hold up other writers
+NO_ROOM = "The site has as many sensors as it can hold, so this unknown tag is not added."
 
 
 def ingest(site: Site, readings_by_tag: Mapping[str, Readings]) -> None:
     """A tag that is not in the register is added to it, as a sensor of unknown kind."""
-    tags = list(readings_by_tag)
-    for start in range(0, len(tags), SENSORS_PER_COMMIT):
-        _commit(site, {tag: readings_by_tag[tag].in_order() for tag in tags[start : start + SENSORS_PER_COMMIT]})
+    if left_out := ingest_batch(site, list(readings_by_tag), Batch.of(list(readings_by_tag.values())), BUILT_IN):
+        raise Refusal(f"{min(left_out)}: {NO_ROOM}")
 
 
-@transaction.atomic
-def _commit(site: Site, readings_by_tag: Mapping[str, Readings]) -> None:
-    lock(site)
-    source, _ = site.sources.get_or_create(is_live=True, defaults={"name": "Live", "state": Source.State.VISIBLE})
-    known = {sensor.tag: sensor for sensor in Sensor.with_staged.filter(site=site, tag__in=readings_by_tag)}
-    if unknown := readings_by_tag.keys() - known.keys():
-        known |= add_sensors(site, [new_sensor(site, tag) for tag in unknown])
-    arrivals = {known[tag]: readings for tag, readings in readings_by_tag.items()}
-    store.append(source, arrivals)
-    in_alarm = set(Alarm.objects.current().open().filter(sensor__in=arrivals).values_list("sensor", flat=True))
-    for sensor, readings in arrivals.items():
-        first, last = int(readings.times[0]), int(readings.times[-1])
-        is_newer = sensor.last_time is not None and first > sensor.last_time
-        if not is_newer or sensor.pk in in_alarm or sensor.limits.are_reached_by(readings):
-            settle(sensor, first, last)
-        latest = store.survey_after(sensor, readings) if is_newer and sensor.last_step else store.survey(sensor)
-        fed_from = first if sensor.fed_from is None else min(first, sensor.fed_from)
-        Sensor.with_staged.filter(pk=sensor.pk).update(is_staged=False, fed_from=fed_from, **latest)
+def ingest_batch(site: Site, tags: Sequence[str], batch: Batch, feed: int | None, unit: str = "") -> set[str]:
+    """The batch's owners are positions in `tags`. Returns the unknown tags for which there was no room.
+
+    With no `feed`, nothing watches the sensors for silence. Leave `unit` blank if it is each sensor's own.
+    """
+    left_out: set[str] = set()
+    while len(batch):
+        with transaction.atomic():
+            lock(site)
+            source = _live_source(site)
+            latest, roster, rows = _find_sensors(site, tags)
+            if (rows < 0).any():
+                left_out = {tag for tag, row in zip(tags, rows, strict=True) if row < 0}
+                batch = batch[rows[batch.owners] >= 0]
+            if len(batch):
+                batch = _store(source, latest, roster, rows, batch, feed, unit)
+    return left_out
 
 
-def lock(site: Site) -> None:
-    """Within a transaction: wait for others who are changing the site's alarms. SQLite has done so already."""
-    Site.objects.select_for_update(no_key=True).get(pk=site.pk)
+def _live_source(site: Site) -> Source:
+    source, is_new = site.sources.get_or_create(is_live=True, defaults={"name": "Live", "state": Source.State.VISIBLE})
+    if is_new:
+        forget_roster(site.pk)
+    return source
 
 
-def settle(sensor: Sensor, first: int, last: int) -> None:
-    """Bring the register up to date with live readings, at once."""
-    difference = compare(sensor, first, last)
-    _extend_open_alarms(difference)
-    revision = None
-    if difference.outdated:
-        revision = Revision.objects.create(site_id=sensor.site_id, reason="Live readings", published_at=timezone.now())
-    record([difference], revision, is_historical=False)
-    if revision:
-        carry_over(revision, [sensor.pk])
+def _find_sensors(site: Site, tags: Sequence[str]) -> tuple[Latest, Roster, np.ndarray]:
+    """All of the site's, and each tag's row among them, or -1."""
+    latest = Latest.of(site.pk)
+    roster = roster_of(site.pk, latest)
+    rows = roster.find(tags)
+    if len(unknown := np.flatnonzero(rows < 0)[: max(register.MOST_SENSORS - len(latest.ids), 0)]):
+        register.add_sensors(site, [register.new_sensor(site, tags[index]) for index in unknown])
+        return _find_sensors(site, tags)
+    return latest, roster, rows
 
 
-def _extend_open_alarms(difference: Difference) -> None:
-    """An open alarm that has only gone on, or ended, stays the same row."""
-    for alarm in Alarm.objects.filter(pk__in=difference.outdated).open().order_by():
-        for facts in difference.missing:
-            now = dict(zip(FACTS, facts, strict=True))
-            same = all(now[name] == getattr(alarm, name) for name in ("level", "basis", "start_time", "limit", "unit"))
-            # One from an upload that a feed finds still going on is raised afresh, as a live alarm.
-            gone_on = now["end_time"] > alarm.end_time and not alarm.is_historical
-            if same and (gone_on or now["end_time"] == alarm.end_time):
-                Alarm.objects.filter(pk=alarm.pk).update(**now)
-                difference.missing.remove(facts)
-                difference.outdated.remove(alarm.pk)
-                break
+def _store(
+    source: Source, latest: Latest, roster: Roster, rows: np.ndarray, batch: Batch, feed: int | None, unit: str
+) -> Batch:
+    """Returns the readings that are left for the next commit."""
+    own_rows = rows[batch.owners[batch.starts]]
+    latest, shown = latest[own_rows], roster.as_read(own_rows, batch, unit)
+    is_due = roster.may_raise(own_rows, shown) | _meets_an_alarm(source.site_id, latest, batch)
+    is_kept = ~is_due | (np.cumsum(is_due) <= EVALUATED_PER_COMMIT)
+    kept = batch.spread(is_kept)
+    rest, batch, shown, latest = batch[~kept], batch[kept], shown[kept], latest[is_kept]
+    if staged := latest.ids[latest.columns["is_staged"] == 1].tolist():
+        Sensor.with_staged.filter(pk__in=staged).update(is_staged=False)
+    store.append(source, Batch(batch.spread(latest.ids), batch.readings), unit)
+    latest.advance(shown, feed, horizon=now_ms() + CLOCK_ERROR)
+    times = batch.readings.times
+    if due := np.stack([latest.ids, times[batch.starts], times[batch.lasts]], axis=1)[is_due[is_kept]].tolist():
+        sensors = Sensor.objects.select_related("site").in_bulk([row[0] for row in due])
+        settle_each((sensors[pk], first, last) for pk, first, last in due)
+    return rest
+
+
+def _meets_an_alarm(site_id: int, latest: Latest, batch: Batch) -> np.ndarray:
+    """For each sensor: whether it has an alarm in force at or after the time of its first reading."""
+    alarms, firsts = Alarm.objects.current().filter(sensor__site=site_id).order_by(), batch.readings.times[batch.starts]
+    meets = np.isin(latest.ids, list(alarms.open().values_list("sensor", flat=True).distinct()))
+    if (is_late := firsts <= latest.columns["last_time"]).any():
+        ended = alarms.filter(cleared_time__gte=int(firsts[is_late].min())).values_list("sensor")
+        ends = dict(ended.annotate(Max("cleared_time")))
+        meets |= np.array([ends.get(pk, -np.inf) for pk in latest.ids.tolist()]) >= firsts
+    return meets

@@ -84,10 +84,10 @@ def _news_among(alarms: list[Alarm]) -> list[Alarm]:
     others = Alarm.objects.published().filter(sensor__in={alarm.sensor_id for alarm in alarms}, is_historical=False)
     for other in others.during(min(a.start_time for a in alarms), max(a.end_time for a in alarms) + 1).order_by("pk"):
         if other.pk not in ids:
-            known[other.sensor_id, other.basis].append(other)
+            known[other.sensor_id, other.rule, other.basis].append(other)
     news = []
     for alarm in sorted(alarms, key=lambda alarm: (alarm.start_time, alarm.rank)):
-        earlier = known[alarm.sensor_id, alarm.basis]
+        earlier = known[alarm.sensor_id, alarm.rule, alarm.basis]
         if any(other.level == alarm.level and _overlap(other, alarm) for other in earlier):
             continue  # `answers.carry_over` hands it what its predecessor had
         if worse := [other for other in earlier if other.rank > alarm.rank and other.start_time == alarm.start_time]:

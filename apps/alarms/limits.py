@@ -1,27 +1,69 @@
-"""Changing a sensor from a page or the API, and re-evaluating its history in the background."""
+"""Changing a sensor and its limits from a page, the API or a command, and re-evaluating what that touches."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from django.contrib.auth.models import User
 from django.db import transaction
 
+from apps.alarms.answers import plain
 from apps.alarms.revisions import reevaluate
+from apps.alarms.settling import lock
 from apps.jobs.models import Job
 from apps.jobs.queue import enqueue
 from apps.sensors.models import Sensor
+from apps.sensors.readings import EARLIEST, now_ms
 from apps.sensors.register import change_sensor
+from apps.sites.people import Person
+from minesafety.refusal import Refusal
+
+LONGEST_REASON = 1000
+
+
+def edit_sensor(sensor: Sensor, person: Person, **change: Any) -> Job | None:
+    return edit_sensors([sensor], person, **change)
 
 
 @transaction.atomic
-def edit_sensor(sensor: Sensor, user: User | None, reevaluate: bool = False, **fields: Any) -> Job | None:
-    """History is re-evaluated when asked and, asked or not, when it may hold exceedances that are not registered."""
-    must = change_sensor(sensor, user, **fields)
-    if not must and not (reevaluate and sensor.history_outdated):
+def edit_sensors(
+    sensors: Sequence[Sensor],
+    person: Person,
+    *,
+    reason: str = "",
+    since: int | None = None,
+    correction: bool = False,
+    in_foreground: bool = False,
+    **fields: Any,
+) -> Job | None:
+    """Give sensors of one site the same fields. Limits hold from `since` or, as a `correction`, for all history.
+
+    Returns the job that re-evaluates the stored readings, if any of those are now judged differently.
+    """
+    site, reason = sensors[0].site, plain(reason, "A reason", LONGEST_REASON)
+    if correction and since is not None:
+        raise Refusal("A correction covers all history, so it takes no date. Give one or the other.")
+    check_past(since)
+    lock(site)
+    for sensor in sensors:
+        sensor.refresh_from_db()
+        before, needs_reason = sensor.timeline, sensor.limits_confirmed and sensor.last_time is not None
+        change_sensor(sensor, person, reason, EARLIEST if correction else since, **fields)
+        if needs_reason and not reason and sensor.timeline != before:
+            raise Refusal(f"{sensor.tag}: give the reason for changing its limits. It is kept with the change.")
+    if not (outdated := [sensor for sensor in sensors if sensor.history_outdated]):
         return None
-    title, url = f"Re-evaluate the history of {sensor.tag}", sensor.get_absolute_url()
-    return enqueue(sensor.site, f"{__name__}.reevaluate_sensor", title, {"pk": sensor.pk}, user=user, url=url)
+    title = f"Re-evaluate the history of {outdated[0].tag if len(outdated) == 1 else f'{len(outdated)} sensors'}"
+    arguments = {"pks": [sensor.pk for sensor in outdated], "reason": reason}
+    user, url = person if isinstance(person, User) else None, outdated[0].get_absolute_url()
+    function = f"{__name__}.reevaluate_sensors"
+    return enqueue(site, function, title, arguments, user=user, url=url, in_foreground=in_foreground)
 
 
-def reevaluate_sensor(job: Job, pk: int) -> None:
-    sensor = Sensor.objects.get(pk=pk)
-    reevaluate(sensor.site, [sensor], job.created_by, job.report)
+def reevaluate_sensors(job: Job, pks: list[int], reason: str) -> None:
+    assert job.site
+    reevaluate(job.site, job.site.sensors.filter(pk__in=pks), job.created_by, job.report, reason)
+
+
+def check_past(since: int | None) -> None:
+    if since is not None and since > now_ms():
+        raise Refusal("That time is in the future. Record a change when it is made, or afterwards with its time.")

@@ -17,12 +17,13 @@ from filelock import FileLock, Timeout
 
 from apps.alarms.answers import carry_over
 from apps.alarms.evaluation import ROWS_PER_COMMIT, Difference, compare, record
-from apps.alarms.ingest import lock, settle
 from apps.alarms.models import Alarm, Revision
+from apps.alarms.pairs import compare_pairs
+from apps.alarms.settling import lock, settle_afresh
 from apps.sensors import register, store
 from apps.sensors.kinds import UNKNOWN
 from apps.sensors.models import Sensor, Source
-from apps.sensors.readings import EARLIEST, LATEST, Readings
+from apps.sensors.readings import EARLIEST, LATEST, Readings, now_ms
 from apps.sensors.store.overlaps import Overlaps
 from apps.sites.models import Site
 
@@ -35,6 +36,9 @@ class Draft:
         self.row = row
         self.overlaps = Overlaps()  # known once it is published
         self.on_publish: list[Callable[[], None]] = []  # run within the publishing commit
+        self.since: int | None = None  # from when the limits that it changes hold; see `register.changed`
+        self.reason_for_changes = ""  # if it is not the revision's
+        self._now = now_ms()
         self._view = store.View()
         self._writer = store.Writer()
         self._added: list[Source] = []
@@ -42,7 +46,7 @@ class Draft:
         self._whole: set[int] = set()
         self._changes: dict[str, dict[str, Any]] = {}  # by tag: the fields to set
         self._surveys: dict[int, dict[str, Any]] = {}
-        self._overtaken: list[Sensor] = []  # made stricter while they were being evaluated
+        self._overtaken: list[Sensor] = []  # changed while they were being evaluated
 
     def source(self, name: str) -> Source:
         self._added.append(Source.objects.create(site=self.row.site, name=name))
@@ -89,13 +93,17 @@ class Draft:
         for source in self._added:
             self.restore(source)
         everyone = Sensor.with_staged.filter(site=self.row.site)
-        everyone.update(fed_from=None)
+        with transaction.atomic():
+            lock(self.row.site)  # or PostgreSQL could deadlock with a feed, which updates them in another order
+            everyone.update(fed_from=None)
         sensors = [sensor for sensor in map(self._as_planned, everyone) if sensor.pk in self._spans]
-        record(self._evaluate(sensors, progress), self.row, is_historical=True)
+        record(self._evaluate(sensors, progress), self.row)
         with transaction.atomic():
             lock(self.row.site)
             self._reveal()
             now = {sensor.pk: self._make_change(sensor) for sensor in everyone.select_for_update(no_key=True)}
+            self._judge_pairs(sensors)
+            carry_over(self.row, list(now))
             for sensor in sensors:
                 self._catch_up(sensor, now[sensor.pk])
             for action in self.on_publish:
@@ -104,10 +112,9 @@ class Draft:
     def _as_planned(self, sensor: Sensor) -> Sensor:
         if sensor.tag not in self._changes:
             return sensor
-        planned = register.changed(sensor, self._changes[sensor.tag])
+        planned = register.changed(sensor, self._changes[sensor.tag], self.since, self._now)
         register.pin_unit(sensor, planned, sparing=self._added)  # which changes no value as it is read
-        # Alarms found under guessed limits should not outlive them, whichever file came first.
-        if register.may_hide_exceedances(sensor, planned) or (planned.history_outdated and not sensor.limits_confirmed):
+        if register.outdates(sensor, planned):
             self.reevaluate(sensor)
         return planned
 
@@ -120,7 +127,7 @@ class Draft:
             with_alarms = set(alarms.order_by().values_list("sensor", flat=True).distinct())
             for done, sensor in enumerate(group, start):
                 progress(done / len(sensors), "Finding alarms")
-                yield compare(sensor, *self._spans[sensor.pk], self._view, sensor.pk in with_alarms)
+                yield compare(sensor, *self._spans[sensor.pk], self._view, is_new=sensor.pk not in with_alarms)
                 self._surveys[sensor.pk] = store.survey(sensor, self._view, spans[sensor.pk])
                 for source in self._added:
                     suspect_itself = (sensor.pk, source.pk) in disagreeing
@@ -129,10 +136,10 @@ class Draft:
     def _make_change(self, sensor: Sensor) -> Sensor:
         if sensor.tag not in self._changes:
             return sensor
-        after = register.changed(sensor, self._changes[sensor.tag])
+        after = register.changed(sensor, self._changes[sensor.tag], self.since, self._now)
         register.pin_unit(sensor, after, sparing=self._added)  # again, for what feeds wrote meanwhile
-        register.save_change(sensor, after, self.row.user)
-        if sensor.pk not in self._spans and register.may_hide_exceedances(sensor, after):
+        register.save_change(sensor, after, self.row.user, self.reason_for_changes or self.row.reason)
+        if sensor.pk not in self._spans and register.outdates(sensor, after):
             self._overtaken.append(after)
         return after
 
@@ -142,19 +149,21 @@ class Draft:
         Sensor.with_staged.filter(site=self.row.site, is_staged=True).update(is_staged=False)
         self.row.published_at = timezone.now()
         self.row.save()
-        carry_over(self.row, self._spans)
+
+    def _judge_pairs(self, sensors: list[Sensor]) -> None:
+        if firsts := [self._spans[sensor.pk][0] for sensor in sensors if sensor.kind == "co"]:
+            record(compare_pairs(self.row.site_id, min(firsts)), self.row)
 
     def _catch_up(self, evaluated: Sensor, now: Sensor) -> None:
         """Allow for what feeds and engineers did to the sensor while it was being evaluated."""
         survey = self._surveys[now.pk]
         if not register.judged_alike(evaluated, now):
             survey = store.survey(now) | {"history_outdated": True}
-            if now.unit != evaluated.unit or now.limits.catches_more_than(evaluated.limits):
-                self._overtaken.append(now)
+            self._overtaken.append(now)
         elif now.pk in self._whole:
             survey["history_outdated"] = False
         if now.fed_from is not None:
-            settle(now, now.fed_from, LATEST)
+            settle_afresh(now, now.fed_from)
             survey |= store.survey(now)
         Sensor.objects.filter(pk=now.pk).update(**survey)
 
@@ -180,9 +189,11 @@ def revise(site: Site, reason: str, user: User | None = None, progress: Progress
         reevaluate(site, draft._overtaken, user)
 
 
-def reevaluate(site: Site, sensors: Iterable[Sensor], user: User | None, progress: Progress | None = None) -> None:
-    """Judge the sensors' whole history by their present limits."""
-    with revise(site, "Re-evaluated with the present limits", user, progress) as draft:
+def reevaluate(
+    site: Site, sensors: Iterable[Sensor], user: User | None, progress: Progress | None = None, reason: str = ""
+) -> None:
+    """Judge the sensors' whole history again, each reading by the limits that are dated for its time."""
+    with revise(site, f"Re-evaluated: {reason}" if reason else "Re-evaluated", user, progress) as draft:
         for sensor in sensors:
             draft.reevaluate(sensor)
 

@@ -5,6 +5,7 @@ from apps.alarms import response_api, response_views, views
 from apps.alarms.models import Alarm, Alert
 from apps.alarms.notifications import api as notifications_api
 from apps.alarms.notifications import views as notifications
+from apps.alarms.sensor_care import urls as sensor_care
 from apps.alarms.serializers import AlarmDetailSerializer, AlertDetailSerializer
 
 EXCEEDANCE = {"queryset": Alarm.objects.published(), "serializer_class": AlarmDetailSerializer}
@@ -28,7 +29,7 @@ pages = [
     path("action-plans/<int:pk>/", response_views.action_plan, name="action-plan"),
     path("notifications/", notifications.notifications, name="notifications"),
     path("notifications/<int:pk>/", notifications.destination, name="destination"),
-    path("sensors/<int:pk>/limits/", views.limits, name="limits"),
+    *sensor_care.pages,
 ]
 api = [
     path("alarms/", endpoints.Alarms.as_view(), name="api-alarms"),
@@ -52,5 +53,5 @@ api = [
     path("destinations/<int:pk>/", notifications_api.OneDestination.as_view(), name="api-destination"),
     path("destinations/<int:pk>/test/", notifications_api.TestMessage.as_view(), name="api-destination-test"),
     path("alarms.csv", endpoints.AlarmsFile.as_view(), name="api-alarms-csv"),
-    path("sensors/<int:pk>/", endpoints.OneSensor.as_view(), name="api-sensor"),
+    *sensor_care.api,
 ]

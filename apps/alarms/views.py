@@ -1,7 +1,6 @@
 from typing import Any
 from urllib.parse import urlencode
 
-from django import forms
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpResponse, HttpResponseBase
@@ -9,14 +8,11 @@ from django.shortcuts import get_object_or_404, redirect, render
 
 from apps.alarms import board
 from apps.alarms.answers import acknowledge, acknowledge_many
-from apps.alarms.limits import edit_sensor
 from apps.alarms.models import Alarm, Entry, Level, ResponsePolicy, now_ms
 from apps.alarms.plans import attach_plans
 from apps.alarms.register import alarms_csv, chosen_alarms
 from apps.alarms.shelving import shelve, unshelve
 from apps.sensors import charts
-from apps.sensors.models import Sensor
-from apps.sensors.register import EDITABLE
 from apps.sites.access import SiteRequest, site_page
 from apps.sites.models import Role, Site
 from minesafety.tables import csv_download
@@ -101,33 +97,3 @@ def _respond(request: SiteRequest, entry: Entry) -> None:
         unshelve(entry, request.user)
     else:
         acknowledge(entry, request.user, given.get("cause", ""), given.get("action", ""), given.get("level", ""))
-
-
-class SensorForm(forms.ModelForm):
-    reevaluate = forms.BooleanField(
-        label="Re-evaluate its history with these limits",
-        required=False,
-        help_text="Stricter limits always are. Alarms that no longer hold are superseded, never deleted.",
-    )
-
-    class Meta:
-        model = Sensor
-        fields = EDITABLE
-        help_texts = {
-            "warning": "A reading exactly at a limit counts.",
-            "hold_seconds": "Only for logs that record changes alone. After this long without one, there is a gap.",
-        }
-
-
-@site_page(read=Role.ENGINEER)
-def limits(request: SiteRequest, site: Site, pk: int) -> HttpResponse:
-    sensor = get_object_or_404(site.sensors, pk=pk)
-    offer = {"reevaluate": sensor.history_outdated or not sensor.limits_confirmed}
-    form = SensorForm(request.POST or None, instance=site.sensors.get(pk=pk), initial=offer)
-    if not form.is_valid():
-        return render(request, "alarms/limits.html", {"sensor": sensor, "form": form})
-    # After a change of kind or unit, the limits left on the form mean something else, and confirm nothing.
-    untouched = set(EDITABLE) - set(form.changed_data) if {"kind", "unit"} & set(form.changed_data) else set()
-    job = edit_sensor(sensor, request.user, **{k: v for k, v in form.cleaned_data.items() if k not in untouched})
-    messages.success(request, f"Saved {sensor.tag}.")
-    return redirect(job or sensor)

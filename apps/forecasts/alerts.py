@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from django.db import transaction
 from django.utils import timezone
 
-from apps.alarms.ingest import lock
 from apps.alarms.models import Alarm
+from apps.alarms.settling import lock
 from apps.forecasts.models import HORIZON, Outlook, PredictedAlert
 from apps.forecasts.policy import policy_of
 from apps.sensors.readings import to_ms

@@ -38,7 +38,7 @@ class SensorSerializer(serializers.ModelSerializer):
 
     class Meta:
         model = Sensor
-        read_only_fields = ["id", "tag", "limits_confirmed", "last_value"]
+        read_only_fields = ["id", "tag", "limits_confirmed", "is_retired", "last_value"]
         fields = [*read_only_fields, *EDITABLE, "needs", "first_time", "last_time", "last_quality"]
 
 

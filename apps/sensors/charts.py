@@ -11,14 +11,21 @@ from zoneinfo import ZoneInfo
 import numpy as np
 
 from apps.sensors import clock, store
+from apps.sensors.limits import Limits
 from apps.sensors.lines import line_of
 from apps.sensors.models import Sensor
-from apps.sensors.readings import Quality, Readings
+from apps.sensors.readings import LATEST, Quality, Readings
 
 Figure = dict[str, Any]
 Trace = dict[str, Any]
 
 PANEL_HEIGHT, TITLE_HEIGHT = 150, 34  # pixels
+LINES = {  # colour, dash and the place of the label
+    "warning": ("var(--warning)", "dot", "start"),
+    "alarm": ("var(--alarm)", "dash", "end"),
+    "cut-off": ("var(--alarm)", "longdashdot", "middle"),
+    "restore": ("var(--muted)", "dot", "middle"),
+}
 MARKS = {
     Quality.UNCERTAIN: ("Uncertain", "diamond-open", "var(--ink)"),
     Quality.BAD: ("Bad reading", "x", "var(--attention)"),
@@ -42,23 +49,34 @@ def times(milliseconds: Any, zone: ZoneInfo) -> list[str]:
     return clock.wall_clock(np.asarray(milliseconds, np.int64), zone).tolist()
 
 
-def limit_lines(sensor: Sensor, axis: str = "y") -> list[dict[str, Any]]:
-    """Shapes for the layout. The two levels differ in dash as well as in colour."""
+def limit_lines(sensor: Sensor, axis: str = "y", start: int = LATEST - 1, end: int = LATEST) -> list[dict[str, Any]]:
+    """Shapes for the layout: the limits in force from `start` to `end`, or now. Levels differ in dash and in colour."""
+    periods, shapes = sensor.timeline.periods(start, end), []
     doubt = "" if sensor.limits_confirmed else ", unconfirmed"
-    return [
-        {
-            "type": "line",
-            **{"xref": "paper", "x0": 0, "x1": 1, "yref": axis, "y0": limit, "y1": limit},
-            "line": {"color": f"var(--{level})", "width": 1.2, "dash": "dot" if level == "warning" else "dash"},
-            "label": {
-                "text": text(f"{level} {limit:g}{doubt}"),
-                "textposition": "start" if level == "warning" else "end",
-                "yanchor": "top" if (level == "warning") != sensor.falling else "bottom",  # away from the other
-                "font": {"size": 11, "color": f"var(--{level})"},
-            },
-        }
-        for level, limit in sensor.limits.levels.items()
-    ]
+    for since, until, limits in periods:
+        x0, x1 = (0, 1) if len(periods) == 1 else times([since, until], sensor.site.zone)
+        across = {"type": "line", "xref": "paper" if len(periods) == 1 else "x", "x0": x0, "x1": x1, "yref": axis}
+        for limit, names in drawn_limits(limits).items():
+            colour, dash, side = LINES[names[0]]
+            label = {
+                "text": text(f"{', '.join(names)} {limit:g}{doubt}") if until - since > (end - start) / 5 else "",
+                "textposition": side,
+                "yanchor": "top" if (names[0] in ("warning", "restore")) != limits.falling else "bottom",
+                "font": {"size": 11, "color": colour},
+            }
+            line = {"color": colour, "width": 1.2, "dash": dash}
+            shapes.append({**across, "y0": limit, "y1": limit, "line": line, "label": label})
+    return shapes
+
+
+def drawn_limits(limits: Limits) -> dict[float, list[str]]:
+    """The names of the levels at each value."""
+    named = [*limits.levels.items(), ("cut-off", limits.cutoff), ("restore", limits.restore)]
+    found: dict[float, list[str]] = {}
+    for name, limit in [*named, ("alarm", limits.opposite)]:
+        if limit is not None:
+            found.setdefault(limit, []).append(name)
+    return found
 
 
 def readings_figure(sensors: Sequence[Sensor], start: int, end: int, panel_height: int = PANEL_HEIGHT) -> Figure:
@@ -80,14 +98,14 @@ def readings_figure(sensors: Sequence[Sensor], start: int, end: int, panel_heigh
         top = 1 - (index * (panel_height + TITLE_HEIGHT) + TITLE_HEIGHT) / height
         margin = (end - start) // 50  # so that the line runs off the edges
         summary = store.summarise(sensor, start - margin, end + margin)
-        low, high = value_range(sensor, summary.readings)
+        low, high = value_range(sensor, summary.readings, start, end)
         layout[axis.replace("y", "yaxis")] = {
             "domain": [max(top - panel_height / height, 0), top],
             "range": [low, high],
             "fixedrange": True,
             "title": {"text": text(sensor.unit)},
         }
-        layout["shapes"] += limit_lines(sensor, axis)
+        layout["shapes"] += limit_lines(sensor, axis, start, end)
         layout["annotations"].append(panel_title(sensor.tag, sensor.name, top))
         data += [trace | {"yaxis": axis} for trace in _traces(sensor, summary, start, end, low, high)]
     return {"data": data, "layout": layout}
@@ -98,9 +116,15 @@ def panel_title(tag: str, words: str, top: float) -> dict[str, Any]:
     return {"text": f"<b>{text(tag)}</b> {text(words)}", "showarrow": False, **place}
 
 
-def value_range(sensor: Sensor, readings: Readings) -> tuple[float, float]:
-    shown = [*readings.values[~np.isnan(readings.values)], *sensor.limits.levels.values()] or [0, 1]
-    low, high = float(min(shown)), float(max(shown))
+def value_range(sensor: Sensor, readings: Readings, start: int = LATEST - 1, end: int = LATEST) -> tuple[float, float]:
+    lines = [limit for *_, limits in sensor.timeline.periods(start, end) for limit in drawn_limits(limits)]
+    return range_around(np.r_[readings.values, lines])
+
+
+def range_around(values: np.ndarray) -> tuple[float, float]:
+    """With room above for labels, and from zero where that is near."""
+    shown = values[~np.isnan(values)]
+    low, high = (float(shown.min()), float(shown.max())) if len(shown) else (0, 1)
     low = 0 if 0 < low < high / 2 else low
     room = (high - low) or abs(high) or 1
     return low - 0.05 * room, high + 0.16 * room

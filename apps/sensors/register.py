@@ -1,28 +1,31 @@
 """Adding sensors and changing what is known about them."""
 
 import copy
-import math
 from collections.abc import Iterable
 from typing import Any
 
-from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.db import transaction
 
 from apps.sensors import store
-from apps.sensors.kinds import KINDS, UNKNOWN, can_convert, convert, tidy_unit
+from apps.sensors.kinds import KINDS, UNKNOWN, can_convert, tidy_unit
+from apps.sensors.limit_changes import check_limits, date_limits, give_default_limits, is_same_quantity, settle_limits
+from apps.sensors.limits import LIMIT_FIELDS
 from apps.sensors.models import Sensor, SensorChange, Source
+from apps.sensors.presets import find_preset
+from apps.sensors.readings import EARLIEST, now_ms
 from apps.sites.models import Site
+from apps.sites.people import Person, name_of
 from minesafety.refusal import Refusal
 
-EDITABLE = ("name", "kind", "unit", "warning", "alarm", "falling", "hold_seconds")
+EDITABLE = ("name", "kind", "unit", *LIMIT_FIELDS, "hold_seconds", "calibration_days")
 MOST_SENSORS = 20_000  # to a site; a large mine has about a thousand
 
 
 def new_sensor(site: Site, tag: str, name: str = "", kind: str = UNKNOWN, unit: str = "") -> Sensor:
     """Not yet saved, and with the strict limits of its kind."""
     sensor = Sensor(site=site, tag=tag, name=name[:200], kind=kind, unit=tidy_unit(unit) or KINDS[kind].standard_unit)
-    _give_default_limits(sensor)
+    give_default_limits(sensor)
     _check(sensor)
     return sensor
 
@@ -37,57 +40,78 @@ def add_sensors(site: Site, sensors: list[Sensor]) -> dict[str, Sensor]:
 
 
 @transaction.atomic
-def change_sensor(sensor: Sensor, user: User | None, **given: Any) -> bool:
-    """Set the given fields, and log who did.
+def change_sensor(sensor: Sensor, person: Person, reason: str = "", since: int | None = None, **given: Any) -> bool:
+    """Set the given fields, and log who did and why. `changed` explains `since`.
 
-    Returns whether its history may hold exceedances that are not yet registered. The caller then re-evaluates it.
+    Returns whether that judges stored readings differently. The caller then re-evaluates them.
     """
-    before = Sensor.with_staged.select_for_update().get(pk=sensor.pk)
-    after = changed(before, given)
+    before = Sensor.with_staged.select_for_update(no_key=True).get(pk=sensor.pk)
+    after = changed(before, given, since)
     pin_unit(before, after)
-    save_change(before, after, user)
+    save_change(before, after, person, reason)
     if outdates(before, after):
         Sensor.with_staged.filter(pk=sensor.pk).update(**store.survey(after))
     sensor.refresh_from_db()
-    return may_hide_exceedances(before, after)
+    return outdates(before, after)
 
 
-def changed(before: Sensor, given: dict[str, Any]) -> Sensor:
-    """A copy with the given fields, and all that follows from them. Giving a limit confirms the limits."""
+def changed(before: Sensor, given: dict[str, Any], since: int | None = None, now: int | None = None) -> Sensor:
+    """A copy with the given fields, and all that follows from them. Giving a limit confirms the limits.
+
+    Its limits hold from `since`, which is EARLIEST for a correction of all history. Left out, that is so for a
+    first set-up, and any later change holds from now.
+    """
     sensor = copy.copy(before)
     for name, value in given.items():
         setattr(sensor, name, value)
+    _take_from_preset(sensor, before, given)
     _settle_unit(sensor, before, given)
-    _settle_limits(sensor, before, given)
+    settle_limits(sensor, before, given)
     _check(sensor)
+    date_limits(sensor, before, since, now or now_ms())
     sensor.history_outdated |= outdates(before, sensor)
     return sensor
 
 
-def save_change(before: Sensor, after: Sensor, user: User | None) -> None:
+def save_change(before: Sensor, after: Sensor, person: Person, reason: str = "") -> None:
     pairs = {name: [getattr(before, name), getattr(after, name)] for name in (*EDITABLE, "limits_confirmed")}
-    if fields := {name: pair for name, pair in pairs.items() if pair[0] != pair[1]}:
-        after.save(update_fields=[*fields, "history_outdated"])
-        SensorChange.objects.create(sensor=after, user=user, fields=fields)
+    fields = {name: pair for name, pair in pairs.items() if pair[0] != pair[1]}
+    is_redated = before.timeline != after.timeline
+    if fields or is_redated:
+        after.version += 1
+        after.save(update_fields=[*fields, "earlier_limits", "history_outdated", "version"])
+        since = after.timeline.starts[-1] if is_redated else None
+        SensorChange.objects.create(sensor=after, by=name_of(person), fields=fields, reason=reason, since=since)
 
 
 def pin_unit(before: Sensor, after: Sensor, sparing: Iterable[Source] = ()) -> None:
     """Readings that named no unit came in the confirmed one, and must not be relabelled when that changes."""
-    if after.unit != before.unit and _is_same_quantity(after, before):
+    if after.unit != before.unit and is_same_quantity(after, before):
+        store.fold(before.site_id)
         before.chunks.filter(unit="").exclude(source__in=sparing).update(unit=before.unit)
 
 
 def judged_alike(one: Sensor, other: Sensor) -> bool:
-    return (one.kind, one.unit, one.limits) == (other.kind, other.unit, other.limits)
+    marks = [(each.timeline, each.calibration_spans, each.retirements) for each in (one, other)]
+    return marks[0] == marks[1]
 
 
 def outdates(before: Sensor, after: Sensor) -> bool:
-    return before.last_time is not None and not judged_alike(before, after)
+    """Whether the limits differ for some time that has readings."""
+    if before.last_time is None:
+        return False
+    return before.timeline.periods(EARLIEST, before.last_time + 1) != after.timeline.periods(
+        EARLIEST, before.last_time + 1
+    )
 
 
-def may_hide_exceedances(before: Sensor, after: Sensor) -> bool:
-    """Whether history that was judged as `before` may hold exceedances that only `after` would register."""
-    return outdates(before, after) and (after.unit != before.unit or after.limits.catches_more_than(before.limits))
+def _take_from_preset(sensor: Sensor, before: Sensor, given: dict[str, Any]) -> None:
+    if given.get("preset") and sensor.preset != before.preset:
+        preset = find_preset(sensor.preset)
+        if sensor.kind == UNKNOWN:
+            sensor.kind = preset.limits.kind
+        if sensor.calibration_days is None and KINDS[preset.limits.kind].is_gas:
+            sensor.calibration_days = preset.law.calibration_days
 
 
 def _settle_unit(sensor: Sensor, before: Sensor, given: dict[str, Any]) -> None:
@@ -107,52 +131,8 @@ def _settle_unit(sensor: Sensor, before: Sensor, given: dict[str, Any]) -> None:
             )
 
 
-def _is_same_quantity(sensor: Sensor, before: Sensor) -> bool:
-    """Whether what was confirmed still holds, rather than a guess or a mistake being put right."""
-    same_kind = before.kind in (sensor.kind, UNKNOWN)
-    return before.limits_confirmed and same_kind and can_convert(sensor.kind, before.unit, sensor.unit)
-
-
-def _settle_limits(sensor: Sensor, before: Sensor, given: dict[str, Any]) -> None:
-    limits: dict[str, Any] = {level: given[level] for level in ("warning", "alarm") if level in given}
-    if _is_same_quantity(sensor, before):
-        kept = before.limits.levels.items()
-        limits = {level: convert(limit, sensor.kind, before.unit, sensor.unit) for level, limit in kept} | limits
-    elif all(limit is None for limit in limits.values()):
-        _give_default_limits(sensor)
-        return
-    kind = KINDS[sensor.kind]
-    if kind.default_limits and "alarm" not in limits and not _is_same_quantity(sensor, before):
-        limits["alarm"] = limits["warning"]  # or the default alarm would go, and nothing take its place
-    sensor.warning, sensor.alarm, sensor.limits_confirmed = limits.get("warning"), limits.get("alarm"), True
-    if "falling" not in given and (sensor.kind != before.kind or not before.limits_confirmed):
-        sensor.falling = kind.falling
-    if sensor.warning is None or sensor.alarm is None or sensor.warning == sensor.alarm:
-        return
-    if "falling" not in given and not kind.is_gas:
-        sensor.falling = sensor.warning > sensor.alarm
-    if sensor.falling != (sensor.warning > sensor.alarm):
-        side = "above" if sensor.falling else "below"
-        raise Refusal(f"{sensor.tag}: the warning limit {sensor.warning:g} must be {side} the alarm {sensor.alarm:g}.")
-
-
-def _give_default_limits(sensor: Sensor) -> None:
-    kind = KINDS[sensor.kind]
-    sensor.warning, sensor.alarm, sensor.falling, sensor.limits_confirmed = None, None, kind.falling, False
-    if kind.default_limits and can_convert(sensor.kind, kind.standard_unit, sensor.unit):
-        sensor.warning, sensor.alarm = (
-            convert(float(limit), sensor.kind, kind.standard_unit, sensor.unit) for limit in kind.default_limits
-        )
-
-
 def _check(sensor: Sensor) -> None:
-    kind = KINDS[sensor.kind]
-    if not all(map(math.isfinite, sensor.limits.levels.values())):
-        raise Refusal(f"{sensor.tag}: a limit must be a number.")
-    if kind.is_gas and sensor.falling != kind.falling:
-        raise Refusal(f"{sensor.tag}: {kind.label.lower()} alarms on {'low' if kind.falling else 'high'} values.")
-    if kind.default_limits and sensor.limits_confirmed and not sensor.limits.levels:
-        raise Refusal(f"{sensor.tag}: a sensor for {kind.label.lower()} needs at least one limit.")
+    check_limits(sensor)
     if "\0" in sensor.tag + sensor.name + sensor.unit:
         raise Refusal(f"The sensor {sensor.tag!r} has a null character in its tag, name or unit.")
     try:

@@ -18,6 +18,13 @@ def chosen_sensors(site: Site, tags: Iterable[str] | None) -> list[Sensor]:
     return [by_tag[tag] for tag in wanted or by_tag]
 
 
+def named_sensors(site: Site, tags: Iterable[str]) -> list[Sensor]:
+    """For a change, which must never fall on all sensors because none was named."""
+    if not (wanted := [tag for tag in tags if tag]):
+        raise Refusal("Name at least one sensor.")
+    return chosen_sensors(site, wanted)
+
+
 def period(site: Site, options: Mapping[str, Any], start: int = EARLIEST, end: int = LATEST) -> tuple[int, int]:
     """`from` and `to` of a query string or a command, in milliseconds."""
     first = to_ms(site.parse_time(options["from"])) if options.get("from") else None

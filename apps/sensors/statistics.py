@@ -6,6 +6,8 @@ import numpy as np
 from django.utils import timezone
 
 from apps.sensors import store
+from apps.sensors.limits import FALLS, LEVEL_NAMES, sign_of
+from apps.sensors.limits import hazard as hazard_of
 from apps.sensors.models import Sensor
 from apps.sensors.readings import Quality, Readings, to_ms
 
@@ -50,23 +52,30 @@ class Statistics:
 
     @property
     def seconds_beyond(self) -> dict[str, float | None]:
-        """At or beyond each limit, so the warning's time includes the alarm's."""
+        """Beyond each level as it then stood, so the warning's time includes the alarm's."""
         known = self._beyond if self.peak or self.covered else {}
-        return {level: known[level] / 1000 if level in known else None for level in ("warning", "alarm")}
+        return {level: known[level] / 1000 if level in known else None for level in LEVEL_NAMES}
 
     def add(self, part: store.Spells) -> None:
-        readings, lengths, limits = part.measured, part.until - part.since, self.sensor.limits
+        readings, lengths = part.measured, part.until - part.since
         self.count += len(part.stored)
         self.covered += int(lengths.sum())
-        hazard = limits.hazard(readings)
-        for level, limit in limits.levels.items():
-            self._beyond[level] = self._beyond.get(level, 0) + int(lengths[hazard >= limits.sign * limit].sum())
+        self._add_time_beyond(readings, lengths)
         numbered = ~np.isnan(readings.values)
         self._numbered += int(lengths.sum(where=numbered))
         self._area += float((readings.values * lengths).sum(where=numbered))
         # Only a change-only log vouches that a value from before the period still held within it.
         first = 0 if self.sensor.hold_seconds else int(readings.times.searchsorted(self.start))
-        self._note_peak(readings[first:], hazard[first:], part.since[first:])
+        self._note_peak(readings[first:], self.sensor.limits.hazard(readings)[first:], part.since[first:])
+
+    def _add_time_beyond(self, readings: Readings, lengths: np.ndarray) -> None:
+        beyond: dict[str, np.ndarray] = {}
+        for (rule, level), trigger in self.sensor.timeline.triggers(readings.times).items() if len(readings) else ():
+            if rule not in FALLS:
+                reached = trigger.is_reached(hazard_of(readings, sign_of(rule)))
+                beyond[level] = beyond[level] | reached if level in beyond else reached
+        for level, reached in beyond.items():
+            self._beyond[level] = self._beyond.get(level, 0) + int(lengths[reached].sum())
 
     def _note_peak(self, readings: Readings, hazard: np.ndarray, since: np.ndarray) -> None:
         top = np.fmax.reduce(hazard, initial=-np.inf)

@@ -2,15 +2,15 @@ from collections.abc import Sequence
 from urllib.parse import urlencode
 
 from django.core.paginator import Paginator
-from django.db.models import Q
+from django.db.models import OuterRef, Q, Subquery
 from django.http import HttpResponse, HttpResponseBase, JsonResponse
 from django.shortcuts import get_object_or_404, render
-from django.utils import timezone
 
 from apps.sensors import charts
 from apps.sensors.export import readings_csv
-from apps.sensors.models import Sensor
-from apps.sensors.readings import to_ms
+from apps.sensors.history import history_of
+from apps.sensors.models import Placement, Sensor
+from apps.sensors.readings import now_ms
 from apps.sensors.selection import chosen_sensors, period
 from apps.sites.access import SiteRequest, site_page
 from apps.sites.models import Site
@@ -25,15 +25,18 @@ SPANS = {"Last hour": 1, "8 hours": 8, "Day": 24, "Week": 168, "Month": 744}  # 
 def sensors(request: SiteRequest, site: Site) -> HttpResponse:
     words = request.GET.get("q", "").strip("\0 ")
     rows = site.sensors.filter(Q(tag__icontains=words) | Q(name__icontains=words) | Q(kind__iexact=words))
-    page = Paginator(rows, 100).get_page(request.GET.get("page"))
+    airway = Placement.objects.filter(sensor=OuterRef("pk")).values("airway")[:1]
+    page = Paginator(rows.annotate(airway=Subquery(airway)).order_by("is_retired", "tag"), 100).get_page(
+        request.GET.get("page")
+    )
     return render(request, "sensors/sensors.html", {"page": page, "words": words})
 
 
 @site_page()
 def sensor(request: SiteRequest, site: Site, pk: int) -> HttpResponse:
     shown = get_object_or_404(site.sensors, pk=pk)
-    context = {"sensor": shown, "changes": shown.changes.select_related("user")[:20], **_curves(site, [shown])}
-    return render(request, "sensors/sensor.html", context)
+    context = {"sensor": shown, "history": history_of(shown), "is_calibrating": shown.is_calibrating(now_ms())}
+    return render(request, "sensors/sensor.html", context | _curves(site, [shown]))
 
 
 @site_page()
@@ -62,7 +65,7 @@ def download(request: SiteRequest, site: Site) -> HttpResponseBase:
 
 def _extent(shown: Sequence[Sensor]) -> tuple[int, int]:
     ends = [time for sensor in shown for time in (sensor.first_time, sensor.last_time) if time is not None]
-    first, last = (min(ends), max(ends)) if ends else (to_ms(timezone.now()),) * 2
+    first, last = (min(ends), max(ends)) if ends else (now_ms(),) * 2
     margin = max((last - first) // 200_000 * 1000, 30_000)
     return first - margin, last + margin
 

@@ -1,5 +1,7 @@
 """Accounts, members and the one-time links through which people choose their passwords."""
 
+import getpass
+
 from django.contrib.auth.models import User
 from django.contrib.auth.tokens import default_token_generator
 from django.core.exceptions import ValidationError
@@ -10,6 +12,13 @@ from django.utils.http import urlsafe_base64_encode
 
 from apps.sites.models import Member, Role, Site
 from minesafety.refusal import Refusal
+
+# An account, the name that a command or schedule acts under, or None for whoever runs this process.
+Person = User | str | None
+
+
+def name_of(person: Person) -> str:
+    return str(person or f"{getpass.getuser()} (on the server)")[:200]
 
 
 def setup_path() -> str | None:

@@ -1,6 +1,5 @@
 """Starting, cancelling and resuming runs."""
 
-import getpass
 from datetime import datetime
 from typing import Any
 
@@ -11,6 +10,7 @@ from apps.datasets.models import Dataset
 from apps.jobs import queue, upkeep
 from apps.jobs.models import Lane
 from apps.sites.models import Site
+from apps.sites.people import Person, name_of
 from apps.training.catalogue import find_model, find_task, find_tuner
 from apps.training.catalogue.entries import TaskEntry
 from apps.training.models import Run
@@ -22,13 +22,6 @@ DEFAULT_BUDGET_SECONDS = 600
 LONGEST_BUDGET_SECONDS = 7 * 86400
 MOST_TRIALS = 1000
 LARGEST_SEED = 2**31 - 1
-
-# An account, the name that a command or schedule acts under, or None for whoever runs this process.
-Person = User | str | None
-
-
-def name_of(person: Person) -> str:
-    return str(person or f"{getpass.getuser()} (on the server)")[:200]
 
 
 @transaction.atomic

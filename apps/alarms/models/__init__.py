@@ -1,6 +1,6 @@
 from apps.alarms.models.alerts import Alert, AlertKind, AlertLevel
 from apps.alarms.models.entries import ADVISORY, RANKS, Entry, State, now_ms
-from apps.alarms.models.exceedances import Alarm, Alarms, Basis, Level, Revision
+from apps.alarms.models.exceedances import Alarm, Alarms, Basis, Level, Revision, Rule
 from apps.alarms.models.log import Event
 from apps.alarms.models.notifications import Destination, Message, Step
 from apps.alarms.models.plans import ActionPlan, ResponsePolicy
@@ -22,6 +22,7 @@ __all__ = [
     "Message",
     "ResponsePolicy",
     "Revision",
+    "Rule",
     "State",
     "Step",
     "now_ms",

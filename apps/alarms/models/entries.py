@@ -4,16 +4,11 @@ from typing import TYPE_CHECKING, Any
 
 from django.conf import settings
 from django.db import models
-from django.utils import timezone
 
-from apps.sensors.readings import to_ms
+from apps.sensors.readings import now_ms
 
 ADVISORY = "advisory"
 RANKS = {ADVISORY: 0, "warning": 1, "alarm": 2, "cutoff": 3}
-
-
-def now_ms() -> int:
-    return to_ms(timezone.now())
 
 
 class State(models.TextChoices):

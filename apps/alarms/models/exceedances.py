@@ -5,7 +5,8 @@ from django.db import models
 from django.urls import reverse
 
 from apps.alarms.models.entries import Entry, lifecycle_indexes
-from apps.sensors.models import Sensor
+from apps.sensors.limits import FALLS
+from apps.sensors.models import LONGEST_TAG, Sensor
 from apps.sites.models import Site
 from apps.sites.templatetags.mine import amount
 
@@ -22,6 +23,17 @@ class Revision(models.Model):
 class Level(models.TextChoices):
     WARNING = "warning"
     ALARM = "alarm"
+    CUTOFF = "cutoff", "Cut-off"
+
+
+class Rule(models.TextChoices):
+    HIGH = "high"
+    LOW = "low"
+    REVERSAL = "reversal", "Airflow reversed"
+    FALL_1H = "fall_1h", "Fall in 1 h"
+    FALL_3H = "fall_3h", "Fall in 3 h"
+    FALL_24H = "fall_24h", "Fall in 24 h"
+    CONSECUTIVE = "consecutive", "Two consecutive sensors"
 
 
 class Basis(models.TextChoices):
@@ -58,16 +70,22 @@ class Alarm(Entry):
 
     site = models.ForeignKey(Site, models.CASCADE, related_name="alarms", db_index=False)
     sensor = models.ForeignKey(Sensor, models.CASCADE, related_name="alarms", db_index=False)
+    rule = models.CharField(max_length=12, choices=Rule, default=Rule.HIGH)
     level = models.CharField(max_length=12, choices=Level)
     basis = models.CharField(max_length=12, choices=Basis)
     start_time = models.BigIntegerField()  # the first reading beyond the limit
     end_time = models.BigIntegerField()  # the last so far
-    cleared_time = models.BigIntegerField(null=True)  # the first measured reading back within it
+    returned_time = models.BigIntegerField(null=True)  # the first measured reading after that, which is within it
+    cleared_time = models.BigIntegerField(null=True)  # the reading that ended it, which is later if the value hovered
+    dips_ms = models.BigIntegerField(default=0)  # the time spent within the limit between its start and its end
     peak = models.FloatField(null=True)  # none for an over-range reading with no number
     peak_time = models.BigIntegerField()
-    limit = models.FloatField()
+    over_range = models.BooleanField(default=False)  # the peak was, so the true one may be higher
+    limit = models.FloatField()  # as it was at the start
     unit = models.CharField(max_length=30, blank=True)
+    partner = models.CharField(max_length=LONGEST_TAG, blank=True)  # of two consecutive sensors, the upwind one's tag
     is_historical = models.BooleanField()  # found in an upload, not raised live
+    is_late = models.BooleanField(db_default=False)  # a feed delivered it well after it began
     raised_by = models.ForeignKey(Revision, models.DO_NOTHING, null=True, related_name="raised")
     superseded_by = models.ForeignKey(Revision, models.DO_NOTHING, null=True, related_name="superseded", db_index=False)
 
@@ -95,11 +113,32 @@ class Alarm(Entry):
     @property
     def title(self) -> str:
         peak = "over range" if self.peak is None else amount(self.peak, self.unit)
-        return f"{self.sensor}: {self.sensor.get_kind_display().lower()} {peak}, limit {amount(self.limit, self.unit)}"
+        what = self.sensor.get_kind_display().lower()
+        if self.rule == Rule.REVERSAL:
+            return f"{self.sensor}: airflow reversed, {peak}"
+        if self.rule == Rule.CONSECUTIVE:
+            return f"{self.sensor}: {what} {peak}, while {self.partner} upwind is in warning too"
+        if self.rule in FALLS:
+            peak = f"fell {peak} within {FALLS[self.rule]} h"
+        return f"{self.sensor}: {what} {peak}, {'low ' * (self.rule == Rule.LOW)}limit {amount(self.limit, self.unit)}"
+
+    @property
+    def rule_words(self) -> str:
+        """What sets it apart from a plain high reading, if anything."""
+        return "" if self.rule == Rule.HIGH else f"{self.get_rule_display()}{self.partner and f', with {self.partner}'}"
+
+    @property
+    def beyond_ms(self) -> int:
+        """The time beyond the limit so far, without the dips of a value that hovered."""
+        return (self.returned_time or self.end_time) - self.start_time - self.dips_ms
+
+    @property
+    def seconds_beyond(self) -> float:
+        return self.beyond_ms / 1000
 
     @property
     def point(self) -> dict[str, Any]:
-        return {"sensor_id": self.sensor_id, "level": self.level, "basis": self.basis}
+        return {"sensor_id": self.sensor_id, "rule": self.rule, "level": self.level, "basis": self.basis}
 
     @property
     def subject(self) -> str:

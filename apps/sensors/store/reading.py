@@ -1,4 +1,3 @@
-import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
@@ -11,7 +10,8 @@ from django.db.models import BinaryField, Case, F, Q, QuerySet, Value, When
 from apps.sensors.kinds import convert
 from apps.sensors.models import Chunk, Sensor, Source
 from apps.sensors.outline import bucket_width, outline
-from apps.sensors.readings import EARLIEST, LATEST, Readings
+from apps.sensors.readings import CLOCK_ERROR, EARLIEST, LATEST, Readings, now_ms
+from apps.sensors.store import tail
 from apps.sensors.store.codec import decode, usual_step
 from minesafety.ahead import ahead
 from minesafety.bulk import fetch_rows
@@ -47,11 +47,18 @@ class View:
         rows = Chunk.objects.filter(counts, sensor__in=sensors, last_time__gte=start, first_time__lt=end)
         return rows.exclude(source__in=self.hidden) if self.hidden else rows
 
+    def rows(self, sensors: Sequence[Sensor], start: int, end: int, *names: str, **computed: Any) -> list[Any]:
+        """These columns of the chunks, and of the live readings that are not yet in chunks."""
+        # The tail comes first. Readings that leave it between the two queries are then seen twice, and count once.
+        newest = [tuple(row[name] for name in names) for row in tail.as_chunks(sensors, start, end)]
+        chunks = self.chunks_of(sensors, start, end).annotate(**computed)
+        return fetch_rows(chunks.values_list(*names)) + newest
+
     def spans(self, sensors: Sequence[Sensor]) -> dict[int, list[Span]]:
         """By sensor: its chunks, the one that ends latest first."""
         found: dict[int, list[Span]] = {sensor.pk: [] for sensor in sensors}
-        chunks = self.chunks_of(sensors, EARLIEST, LATEST).order_by("-last_time")
-        for owner, *row in chunks.values_list("sensor", "first_time", "last_time", "count", "source", "pk"):
+        rows = self.rows(sensors, EARLIEST, LATEST, "sensor", "first_time", "last_time", "count", "source", "pk")
+        for owner, *row in sorted(rows, key=itemgetter(2), reverse=True):
             found[owner].append(Span(*row))
         return found
 
@@ -79,10 +86,9 @@ def read(sensor: Sensor, start: int = EARLIEST, end: int = LATEST, view: View = 
 
 
 def read_each(sensors: Sequence[Sensor], start: int, end: int) -> Iterator[Readings]:
-    """`read` for each of several sensors in turn, from one query."""
+    """`read` for each of several sensors in turn, from two queries."""
     rows: dict[int, list[Any]] = {sensor.pk: [] for sensor in sensors}
-    chunks = PUBLISHED.chunks_of(sensors, start, end)
-    for owner, *row in chunks.values_list("sensor", "first_time", "unit", "outline", "parquet"):
+    for owner, *row in PUBLISHED.rows(sensors, start, end, "sensor", "first_time", "unit", "outline", "parquet"):
         rows[owner].append(row)
     for sensor in sensors:
         in_order = sorted(rows[sensor.pk], key=itemgetter(0))
@@ -91,8 +97,8 @@ def read_each(sensors: Sequence[Sensor], start: int, end: int) -> Iterator[Readi
 
 def pieces(sensor: Sensor, start: int = EARLIEST, end: int = LATEST, view: View = PUBLISHED) -> Iterator[Readings]:
     """The same as `read`, about a chunk at a time. One moment's readings are never split."""
-    # One query, so that a feed folding its chunks meanwhile cannot hide any. Sorting blobs is slow in SQL.
-    rows = fetch_rows(view.chunks(sensor, start, end).values_list("first_time", "unit", "outline", "parquet"))
+    # All at once, so that chunks being merged meanwhile cannot hide any readings. Sorting blobs is slow in SQL.
+    rows = view.rows([sensor], start, end, "first_time", "unit", "outline", "parquet")
     found = _pieces(sensor, sorted(rows, key=itemgetter(0)), start, end)
     yield from ahead(found) if sum(bool(row[-1]) for row in rows) > 4 else found
 
@@ -129,14 +135,14 @@ def summarise(sensor: Sensor, start: int, end: int, most_buckets: int = 1500) ->
 
 
 def summarise_each(sensors: Sequence[Sensor], start: int, end: int, most_buckets: int) -> list[Summary]:
-    """The same for several sensors, in one query."""
+    """The same for several sensors, in two queries."""
     width = bucket_width(end - start, most_buckets)
     # Whole buckets, or an outline's peak just outside the range would hide the one inside.
     start, end = start // width * width, -(-end // width) * width
     needed = Case(When(outline_width__gt=width, then=F("parquet")), default=Value(b""), output_field=BinaryField())
-    chunks = PUBLISHED.chunks_of(sensors, start, end).annotate(needed=needed)
+    names = ("sensor", "first_time", "last_time", "step", "unit", "outline", "needed")
     rows: dict[int, list[Any]] = {sensor.pk: [] for sensor in sensors}
-    for owner, *row in chunks.values_list("sensor", "first_time", "last_time", "step", "unit", "outline", "needed"):
+    for owner, *row in PUBLISHED.rows(sensors, start, end, *names, needed=needed):
         rows[owner].append(row)
     return [_summary(sensor, sorted(rows[sensor.pk], key=itemgetter(0)), start, end, width) for sensor in sensors]
 
@@ -159,21 +165,19 @@ def holds_at(sensor: Sensor, times: np.ndarray, chunks: Iterable[Sequence[Any]])
 def survey(sensor: Sensor, view: View = PUBLISHED, spans: list[Span] | None = None) -> dict[str, Any]:
     """The sensor's fields that describe its stored readings."""
     spans = view.spans([sensor])[sensor.pk] if spans is None else spans
-    if not spans:
+    # A file's reading from the future must not hide what a feed says of now.
+    end = LATEST if sensor.fed_by is None else now_ms() + CLOCK_ERROR
+    if not (spans := [span for span in spans if span.first < end]):
         return dict.fromkeys(["first_time", "last_time", "last_value", "last_quality", "last_step"])
     # Back through small chunks, to find the step.
     reach = min(int(np.searchsorted(np.cumsum([span.size for span in spans]), RECENT)), len(spans) - 1)
-    recent = read(sensor, spans[reach].first, view=view)[-RECENT:]
+    recent = read(sensor, spans[reach].first, end, view)[-RECENT:]
     return _latest(sensor, recent) | {"first_time": min(spans).first, "last_step": usual_step(recent.times)}
 
 
-def survey_after(sensor: Sensor, newer: Readings) -> dict[str, Any]:
-    """The same without a query, given readings later than all that the sensor had."""
-    step = usual_step(np.append(sensor.last_time or 0, newer.times[-RECENT:])) or 0
-    # One late reading must not make silence look usual, so the step moves only by degrees.
-    usual = sensor.last_step or step
-    step = min(max(step, int(usual / 1.1)), math.ceil(usual * 1.1))
-    return _latest(sensor, newer) | {"first_time": sensor.first_time, "last_step": step}
+def latest_at(sensor: Sensor, time: int) -> dict[str, Any]:
+    """The sensor's fields for its latest reading, which is of this moment."""
+    return _latest(sensor, read(sensor, time, time + 1))
 
 
 def _latest(sensor: Sensor, readings: Readings) -> dict[str, Any]:
@@ -188,4 +192,4 @@ def _merged(parts: list[Readings]) -> Readings:
 
 
 def in_unit(sensor: Sensor, unit: str, readings: Readings) -> Readings:
-    return replace(readings, values=convert(readings.values, sensor.kind, unit, sensor.unit))
+    return sensor.flag_calibration(replace(readings, values=convert(readings.values, sensor.kind, unit, sensor.unit)))

@@ -9,7 +9,7 @@ from apps.sites.sites import get_site
 
 
 class Command(MineCommand):
-    help = "Judge stored readings by the present limits. Alarms that no longer hold are superseded, not deleted."
+    help = "Judge stored readings again, each by the limits of its time. No alarm is deleted."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--site", required=True)

@@ -1,0 +1,112 @@
+"""Bringing the register up to date at once, within the transaction that changed a sensor or its readings."""
+
+from collections.abc import Iterable
+
+from django.db.models import F, Value
+from django.db.models.functions import Coalesce, Least
+from django.utils import timezone
+
+from apps.alarms import lifecycle
+from apps.alarms.answers import carry_over
+from apps.alarms.evaluation import Difference, compare, own_alarms, register_unit, registered, supersede
+from apps.alarms.exceedances import Exceedance
+from apps.alarms.models import Alarm, Revision, Rule
+from apps.alarms.pairs import compare_pairs
+from apps.alarms.resuming import resume
+from apps.sensors.models import Sensor
+from apps.sensors.readings import CLOCK_ERROR, LATEST, now_ms
+from apps.sites.models import Site
+
+LATE = 120_000  # ms after its time, from which a reading counts as backfilled
+LIVE = "Live readings"
+
+
+def lock(site: Site) -> None:
+    """Within a transaction: wait for others who are changing the site's alarms. SQLite has done so already."""
+    Site.objects.select_for_update(no_key=True).get(pk=site.pk)
+
+
+def settle(sensor: Sensor, first: int, last: int) -> None:
+    """After a feed has stored readings from `first` to `last`."""
+    settle_each([(sensor, first, last)])
+
+
+def settle_each(arrivals: Iterable[tuple[Sensor, int, int]]) -> None:
+    """`settle` for sensors of one site whose readings came together, so that pairs are judged on all of them."""
+    of_co = []
+    for sensor, first, last in arrivals:
+        until = max(last + 1, now_ms() + CLOCK_ERROR)
+        running = registered(own_alarms(sensor).during(first - 1, LATEST))
+        difference = resume(sensor, running, first, until) if running else None
+        difference = difference or compare(sensor, first, last, until=until, is_new=not running)
+        if sensor.kind == "co" and (running or difference.missing):
+            of_co.append((first, last, sensor.site_id))
+        _apply(difference, LIVE, fed=range(first, last + 1))
+    if of_co:
+        firsts, lasts, site_ids = zip(*of_co, strict=True)
+        settle_pairs(site_ids[0], min(firsts), LIVE, fed=range(min(firsts), max(lasts) + 1))
+
+
+def settle_afresh(sensor: Sensor, first: int, reason: str = LIVE) -> None:
+    """After any other change from `first` on. It takes nothing in the register on trust."""
+    _apply(compare(sensor, first, LATEST), reason, fed=range(0))
+    if sensor.kind == "co":
+        settle_pairs(sensor.site_id, first, reason)
+
+
+def rejudge(sensor: Sensor, first: int, reason: str) -> None:
+    """The same, after a change that an import under way knows nothing of, and must allow for when it is published."""
+    settle_afresh(sensor, first, reason)
+    Sensor.objects.filter(pk=sensor.pk).update(fed_from=Least(Coalesce(F("fed_from"), Value(first)), Value(first)))
+
+
+def settle_pairs(site_id: int, first: int, reason: str, fed: range = range(0)) -> None:
+    for difference in compare_pairs(site_id, first):
+        _apply(difference, reason, fed)
+
+
+def _apply(difference: Difference, reason: str, fed: range) -> None:
+    """`fed` holds the times of the readings that have just come."""
+    sensor, outdated = difference.sensor, difference.outdated
+    former = list(Alarm.objects.filter(pk__in=outdated).order_by()) if outdated else []
+    cleared = _extend_open_alarms(difference, former)
+    revision = None
+    if outdated:
+        revision = Revision.objects.create(site_id=sensor.site_id, reason=reason, published_at=timezone.now())
+        supersede(list(outdated), revision)
+    late_starts, overdue = {alarm.start_time for alarm in former if alarm.is_late}, now_ms() - LATE
+    shared = {"site_id": sensor.site_id, "sensor": sensor, "unit": register_unit(sensor), "raised_by": revision}
+    raised = Alarm.objects.bulk_create(
+        Alarm(
+            **shared,
+            **facts._asdict(),
+            is_historical=False,
+            is_late=facts.start_time in late_starts or (facts.start_time in fed and facts.start_time < overdue),
+        )
+        for facts in difference.missing
+    )
+    if raised or cleared:
+        lifecycle.record(raised, cleared)
+    if revision:
+        carry_over(revision, [sensor.pk])
+
+
+def _extend_open_alarms(difference: Difference, former: list[Alarm]) -> list[int]:
+    """An open alarm that has only gone on, or ended, stays the same row. Returns the ids of those that ended."""
+    cleared = []
+    for alarm in (alarm for alarm in former if alarm.is_open):
+        if facts := next((facts for facts in difference.missing if _continues(alarm, facts)), None):
+            Alarm.objects.filter(pk=alarm.pk).update(**facts._asdict())
+            difference.missing.remove(facts)
+            del difference.outdated[alarm.pk]
+            cleared += [alarm.pk] * (facts.cleared_time is not None)
+    return cleared
+
+
+def _continues(alarm: Alarm, facts: Exceedance) -> bool:
+    names = ("rule", "level", "basis", "start_time", "limit", "partner")
+    # One from an upload that a feed finds still going on is raised afresh, as a live alarm.
+    has_gone_on = facts.end_time > alarm.end_time and not alarm.is_historical
+    is_same = all(getattr(facts, name) == getattr(alarm, name) for name in names)
+    is_live_pair = alarm.rule == Rule.CONSECUTIVE and not alarm.is_historical  # whose end waits for either sensor
+    return is_same and (has_gone_on or facts.end_time == alarm.end_time or is_live_pair)
