@@ -27,8 +27,7 @@ def encode_sound(samples: np.ndarray, rate: int) -> np.ndarray:
         raise Refusal("A recording needs at least a quarter of a second of sound.")
     wave = np.asarray(samples[: LONGEST_SECONDS * rate], np.float32)
     wave = resample_poly(wave - wave.mean(), RATE, rate)
-    power = _spectrogram(wave, 512)
-    bands = _log(_bands(power, BANDS))
+    bands = _log(_bands(_spectrogram(wave, 512), BANDS))
     fine = _log(_spectrogram(wave, 2048))
     # Tones stand above the smoothed spectrum, and a rotor's harmonics make a peak in the cepstrum.
     tones = fine - ndimage.uniform_filter1d(fine, 31, axis=1)
@@ -38,13 +37,10 @@ def encode_sound(samples: np.ndarray, rate: int) -> np.ndarray:
     rhythm = np.abs(rfft(envelope - envelope.mean(1, keepdims=True), axis=1)) ** 2 / envelope.shape[1]
     frames = [part.mean(0) for part in np.array_split(bands, FRAMES)]
     parts = [
-        [bands.mean()],
-        bands.mean(0) - bands.mean(),
-        bands.std(0),
+        _log(_spectrogram(wave, 256)).mean(0),
         _log(_bands(tones**2, 16).mean(0)),
         _log(_bands(cepstrum, 24).mean(0)),
         _log(_bands(rhythm, 8)),
-        np.quantile(envelope - envelope.mean(1, keepdims=True), (0.02, 0.98), axis=1),
         frames,
     ]
     return np.concatenate([np.ravel(part) for part in parts], dtype=np.float32)

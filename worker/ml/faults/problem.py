@@ -23,6 +23,7 @@ from worker.ml.faults.syllabus import of_labels, of_lives
 
 FEW_EXAMPLES = 2500  # up to here a kernel matrix is quick, and a forest steadier than boosting
 LEAST_SHARE = 0.05  # of the blend, for `auto` to keep a learner
+BLEND_COST = 1.0  # over the examples of the rarest class: what fitting the weights would gain by luck alone
 FEWEST_TO_CALIBRATE = 20
 
 
@@ -93,7 +94,7 @@ class FaultProblem:
         if self.syllabus.cap:
             return ["trees", "networks"]
         few = len(self.material.examples) <= FEW_EXAMPLES
-        return ["linear", "kernel", "forest"] if few else ["linear", "trees", "networks"]
+        return ["linear", "keen-linear", "kernel", "forest"] if few else ["keen-linear", "trees", "networks"]
 
     def _folds(self, model: str) -> list[np.ndarray]:
         """The examples that each validation fit holds back. LODS is dear, so it is validated once."""
@@ -139,11 +140,17 @@ class FaultProblem:
             return blend, (self.syllabus.cap or 1) * blend.loss(answers[rows], self.material.targets[rows])
 
         candidates = {name: tried([column])[1] for column, name in enumerate(names)}
-        whole = tried(list(range(len(names))))[0]
+        whole, loss = tried(list(range(len(names))))
         shares = np.maximum(whole.of_life, whole.of_labels / (whole.of_labels.sum() or 1))
         kept = np.flatnonzero(shares >= min(LEAST_SHARE, shares.max())).tolist()
+        if not self.syllabus.cap and min(candidates.values()) < loss + BLEND_COST / self._rarest(rows):
+            kept = [int(np.argmin(list(candidates.values())))]
         chosen = {pattern: answers[..., kept] for pattern, answers in said.items()}
         return Validated([names[column] for column in kept], chosen, candidates, *tried(kept))
+
+    def _rarest(self, rows: np.ndarray) -> int:
+        counts = self.material.targets[rows].counts
+        return counts[counts > 0].min()
 
     def _blend(self, said: np.ndarray, rows: np.ndarray) -> Blend:
         material = self.material

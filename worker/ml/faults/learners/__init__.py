@@ -9,6 +9,7 @@ LEARNERS = {
     "trees": "trees.Trees",
     "forest": "trees.Forest",
     "linear": "closed_form.Linear",
+    "keen-linear": "closed_form.KeenLinear",
     "kernel": "closed_form.Kernel",
     "networks": "networks.Networks",
     "lods": "lods.Lods",

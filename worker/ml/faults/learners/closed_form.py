@@ -1,4 +1,4 @@
-"""Two classifiers that one linear system fits."""
+"""Classifiers that one linear system fits."""
 
 import numpy as np
 
@@ -10,18 +10,28 @@ from worker.ml.faults.learners.base import Learner, Lesson
 class Linear(Learner):
     """Linear discriminants, shrunk the more, the fewer examples there are for each feature."""
 
+    CAUTION = 1.0
+
     def fit(self, lesson: Lesson) -> None:
         table, targets = self.standard("scaling", lesson.examples.table()), lesson.targets
         member = np.eye(targets.classes, dtype=np.float32)[targets.label]
         means = member.T @ table / np.maximum(targets.counts, 1)[:, None].astype(np.float32)
         within = table - means[targets.label]
         count, features = table.shape
-        slopes = np.linalg.solve(within.T @ within / count + features / count * np.eye(features), means.T)
+        slopes = np.linalg.solve(
+            within.T @ within / count + self.CAUTION * features / count * np.eye(features), means.T
+        )
         self.arrays |= {"slopes": slopes, "offsets": -(means.T * slopes).sum(0) / 2}
 
     def predict(self, examples: Examples) -> np.ndarray:
         logits = self.standard("scaling", examples.table()) @ self.arrays["slopes"] + self.arrays["offsets"]
         return np.column_stack([np.zeros(len(examples)), logits])
+
+
+class KeenLinear(Linear):
+    """Barely shrunk, for a spectrum, whose neighbouring features rise together and tell by their small differences."""
+
+    CAUTION = 0.06
 
 
 class Kernel(Learner):

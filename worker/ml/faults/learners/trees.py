@@ -92,12 +92,14 @@ class Forest(Grown):
             )
         if votes.shape[1] == 2:
             votes[:, 1] = 1 - votes[:, 0]
-        return np.column_stack([np.zeros(len(examples)), np.log(votes.clip(0, 1) + 0.02)])
+        return np.column_stack([np.zeros(len(examples)), np.log(votes + 0.01)])
 
     @staticmethod
     def _settings(share: float, trees: float) -> dict[str, Any]:
         return {
             "boosting": "rf",
+            "objective": "binary",  # the only one under which LightGBM samples the two sides apart
+            "boost_from_average": False,
             "num_iterations": max(1, round(trees)),
             "pos_bagging_fraction": 0.8 * min(1, 2 * (1 - share) / share),
             "neg_bagging_fraction": 0.8 * min(1, 2 * share / (1 - share)),
