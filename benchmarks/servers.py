@@ -1,5 +1,6 @@
 """Throwaway installations and servers on free loopback ports, for benchmarks and tests."""
 
+import getpass
 import os
 import re
 import shutil
@@ -70,6 +71,25 @@ def redis() -> Iterator[str]:
         try:
             wait_for(lambda: is_listening(port))
             yield f"redis://127.0.0.1:{port}/0"
+        finally:
+            server.terminate()
+
+
+def mosquitto_program() -> str | None:
+    """Debian puts it where an ordinary user's PATH does not reach."""
+    return shutil.which("mosquitto") or shutil.which("mosquitto", path="/usr/sbin")
+
+
+@contextmanager
+def mosquitto(folder: Path, port: int, anonymous: bool = True) -> Iterator[None]:
+    """An MQTT broker. It keeps its sessions in `folder`, so another on the same port carries on from it."""
+    lines = [f"listener {port} 127.0.0.1", f"allow_anonymous {str(anonymous).lower()}", f"user {getpass.getuser()}"]
+    (folder / "mosquitto.conf").write_text("\n".join([*lines, "persistence true", f"persistence_location {folder}/\n"]))
+    command = [mosquitto_program() or "mosquitto", "-c", str(folder / "mosquitto.conf")]
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as server:
+        try:
+            wait_for(lambda: is_listening(port))
+            yield
         finally:
             server.terminate()
 

@@ -1,10 +1,14 @@
 """Moving many rows, or large ones, without the model instances and text that would take most of an import's time."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Mapping, Sequence
+from itertools import chain
 from typing import Any
 
 from django.db import connection, transaction
 from django.db.models import Model, QuerySet
+
+MOST_PARAMETERS = 32_000  # to a statement of SQLite
 
 
 def insert_rows(model: type[Model], names: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
@@ -32,3 +36,40 @@ def fetch_rows(query: QuerySet[Any, Any]) -> list[Any]:
     connection.ensure_connection()
     with connection.wrap_database_errors, psycopg.Cursor(connection.connection) as cursor:
         return cursor.execute(*query.query.sql_with_params(), binary=True).fetchall()
+
+
+# SQLite's driver lets go of the interpreter lock at every row, and beside a busy thread waits milliseconds to get
+# it back. So each of the next two is a single step, however many rows it covers.
+
+
+def as_json(query: QuerySet[Any, Any], names: Sequence[str]) -> str:
+    """These fields of each row, as the text of a JSON list of lists."""
+    inner, parameters = query.values_list(*names).query.sql_with_params()
+    columns = ", ".join(f"c{number}" for number in range(len(names)))
+    whole = f"json_group_array(json_array({columns}))"
+    if connection.vendor == "postgresql":
+        whole = f"json_agg(json_build_array({columns}))::text"
+    with connection.cursor() as cursor:
+        cursor.execute(f"WITH found ({columns}) AS ({inner}) SELECT {whole} FROM found", parameters)
+        return (cursor.fetchone()[0] or "[]").replace("Inf,", "Infinity,")  # as older SQLite spells it
+
+
+def update_rows(model: type[Model], ids: Sequence[int], columns: Mapping[str, Sequence[float | None]]) -> None:
+    """Give the rows with these ids each its own numbers in these columns."""
+    if not columns:
+        return
+    table, lists = model._meta.db_table, [ids, *columns.values()]
+    aliases = [f"column{number + 1}" for number in range(len(lists))]  # as SQLite names those of VALUES
+    settings = ", ".join(f"{name} = given.{alias}" for name, alias in zip(columns, aliases[1:], strict=True))
+    statement = f"UPDATE {table} SET {settings} FROM {{}} WHERE {table}.id = given.column1"
+    with connection.cursor() as cursor:
+        if connection.vendor == "postgresql":
+            types = {field.column: field.cast_db_type(connection) for field in model._meta.fields}
+            arrays = ", ".join(f"%s::{types[name]}[]" for name in ("id", *columns))
+            literals = [f"{{{json.dumps(values)[1:-1]}}}" for values in lists]
+            cursor.execute(statement.format(f"unnest({arrays}) AS given ({', '.join(aliases)})"), literals)
+            return
+        rows, most = list(zip(*lists, strict=True)), MOST_PARAMETERS // len(lists)
+        for some in (rows[start : start + most] for start in range(0, len(rows), most)):
+            places = ", ".join([f"({', '.join(['%s'] * len(lists))})"] * len(some))
+            cursor.execute(statement.format(f"(VALUES {places}) AS given"), list(chain.from_iterable(some)))

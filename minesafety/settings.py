@@ -11,6 +11,8 @@ BASE_DIR = Path(__file__).resolve().parent.parent
 HOME = data_folder()
 SECRET_KEY = secret_key(HOME)
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *os.environ.get("MINESAFETY_HOSTS", "").replace(",", " ").split()]
+# Each site's administrators may watch folders in its own part of this, which lies outside the data folder.
+FEED_FOLDERS = Path(os.environ.get("MINESAFETY_FEEDS") or f"{HOME}-feeds").resolve()
 REDIS_URL = os.environ.get("REDIS_URL", "")
 
 DATABASES: dict[str, Any] = {
@@ -67,9 +69,16 @@ RECURRING_JOBS: dict[str, int] = {
     "worker.tasks.curves_jobs.find_episodes": 20,
     "worker.tasks.curves_jobs.refresh_suggestions": 10,
     "worker.tasks.faults_upkeep.refresh_all": 10,
+    "apps.reports.schedules.keep_up": 60,
     "apps.dashboard.demo.loading.feed": 10,
     "worker.tasks.faults_demo.feed": 30,
 }
+
+# Functions that the watchdog calls every five seconds. Each must return at once.
+WATCHDOG_CHECKS = [
+    "apps.alarms.calibration_mode.end_due_calibrations",
+    "apps.alarms.upkeep.tick",
+]
 
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",

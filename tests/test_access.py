@@ -11,12 +11,18 @@ from django.urls import reverse
 from apps.alarms.alerts import raise_alert
 from apps.alarms.plans import set_plan
 from apps.anomalies.searches import search_again
+from apps.dashboard import plans
+from apps.dashboard.displays import create_display
 from apps.datasets import uploads
 from apps.datasets.layouts.mapping import Mapping
+from apps.feeds.batches import http_feed
+from apps.feeds.replays import create_replay
 from apps.forecasts.studies import start_backtest
 from apps.heating.points import save_point
 from apps.heating.samples import add_sample
 from apps.pictures.negatives import add_hard_negative
+from apps.reports import archive, hand_held
+from apps.reports.choosing import chosen_report
 from apps.sites.models import Role
 from apps.sites.sites import create_site
 from apps.sites.tokens import create_token
@@ -32,10 +38,13 @@ SIGN_IN = "to the sign-in page"
 
 # Outside the sites, each URL is listed here with its arguments. A stranger is kept out of all but the public ones.
 PUBLIC = {"healthz": [], "sign-in": [], "sign-out": [], "invitation": ["MQ", "wrong"], "setup": ["wrong"]}
+PUBLIC |= {"display": ["wrong"], "display-frame": ["wrong"]}
 FOR_ANY_ACCOUNT = {"password", "own-tokens", "api-docs", "api-schema"}
 ONLY_SUPERUSERS_WRITE = {"sites", "api-sites", "load-demo", "api-load-demo"}
 # Within a site, a viewer reads everything but these, and writes nothing.
 HIDDEN_FROM_VIEWERS = {
+    *("new-broker", "new-folder", "feed-settings", "api-feed"),
+    *("displays", "api-displays", "api-display"),
     *("notifications", "destination", "api-destinations", "api-destination", "api-destination-test"),
     *("members", "api-members", "api-member", "site-tokens", "limits", "import-reread"),
     *("version-export", "api-version-file", "detector-onnx", "api-detector-onnx"),
@@ -61,6 +70,12 @@ def furnish(site, tag, run_jobs):
     run_jobs()
     search_again(site, START, START + 120_000 * 3000)
     start_backtest(site, None, {})
+    http_feed(site, None)
+    create_replay(site, None, START, START + 120_000, None, wait=True)
+    hand_held.enter(site.sensors.get(tag=tag), tag, 0.3, START)
+    archive.ask_for(chosen_report(site, {}), None)
+    create_display(site, tag, tag)
+    plans.upload(site, None, ContentFile(to_jpeg(np.zeros((8, 8, 3), np.uint8)), f"{tag}.jpg"))
     run_jobs()
     furnish_equipment(site, tag)
 

@@ -1,23 +1,21 @@
-"""A feed's batch of readings: the valid rows are stored, and the others listed."""
+"""What every feed does with a batch: the valid rows are stored, and the others are listed."""
 
-import math
-from collections import defaultdict
+import json
 from dataclasses import dataclass
-from datetime import timedelta
 from typing import Any
 
-from django.utils import timezone
+from django.db import transaction
 
-from apps.alarms.ingest import ingest
-from apps.sensors.models import LONGEST_TAG
-from apps.sensors.readings import Quality, Readings, to_ms
-from apps.sites.models import Site
-from minesafety.refusal import Refusal
+from apps.alarms.ingest import NO_ROOM, ingest_batch
+from apps.feeds.failures import note_over_range
+from apps.feeds.models import Feed
+from apps.feeds.rows import printable, read_rows
+from apps.sensors.readings import now_ms
+from apps.sensors.store import Batch
+from apps.sites.models import Site, Token
 
-MOST_ROWS = 100_000
-# A reading dated further ahead would stand as the sensor's latest, and could seem to end an alarm.
-CLOCK_ERROR = timedelta(minutes=5)
-QUALITIES = {quality.word: quality for quality in Quality}
+REFUSALS_KEPT = 50
+HEARD_EVERY = 2000  # ms: noting each batch would double the commits
 
 
 @dataclass
@@ -26,39 +24,56 @@ class Receipt:
     refused: list[dict[str, Any]]
 
 
-def receive(site: Site, rows: Any) -> Receipt:
-    if not isinstance(rows, list) or len(rows) > MOST_ROWS:
-        raise Refusal(f"Send a list of at most {MOST_ROWS:,} readings, each with a sensor, a time and a value.")
-    latest = to_ms(timezone.now() + CLOCK_ERROR)
-    by_tag, refused = defaultdict(list), []
-    for index, row in enumerate(rows):
-        try:
-            tag, *reading = _parse(site, row, latest)
-            by_tag[tag].append(reading)
-        except Refusal as refusal:
-            refused.append({"index": index, "reason": str(refusal)})
-    ingest(site, {tag: Readings.of(*zip(*readings, strict=True)) for tag, readings in by_tag.items()})
-    return Receipt(len(rows) - len(refused), refused)
+def http_feed(site: Site, token: Token | None) -> Feed:
+    name = (token.name or f"Token {token.pk}") if token else "Signed-in people"
+    fresh = {"kind": Feed.Kind.HTTP, "name": name}
+    return site.feeds.get_or_create(sender=token.pk if token else 0, defaults=fresh)[0]
 
 
-def _parse(site: Site, row: Any, latest: int) -> tuple[str, int, float, Quality]:
-    if not isinstance(row, dict) or not {"sensor", "time", "value"} <= row.keys():
-        raise Refusal("A reading needs a sensor, a time and a value.")
-    tag = row["sensor"].strip() if isinstance(row["sensor"], str) else ""
-    if not 0 < len(tag) <= LONGEST_TAG or not tag.isprintable():
-        raise Refusal(f"The sensor must be a tag of 1 to {LONGEST_TAG} printable characters, in quotes.")
-    time = to_ms(site.parse_time(str(row["time"])))
-    if time > latest:
-        raise Refusal(f"{row['time']} is in the future. Check the sender's clock and time zone.")
-    quality = QUALITIES.get(str(row.get("quality") or "good").lower())
-    if quality is None:
-        raise Refusal(f"The quality must be one of {', '.join(QUALITIES)}.")
-    if row["value"] is None:
-        return tag, time, math.nan, quality if quality > Quality.BAD else Quality.BAD
+def receive(feed: Feed, given: list[Any]) -> Receipt:
+    rows = read_rows(feed.site, given, now_ms())
+    if left_out := deliver(feed, rows.tags, rows.batch):
+        valid = (index for index in range(len(given)) if index not in rows.refused)
+        rows.refused |= {index: NO_ROOM for index in valid if given[index]["sensor"].strip() in left_out}
+    refused = sorted(rows.refused.items())
+    note_refusals(
+        feed, [f"{reason} {_quoted(given[index])}" for index, reason in refused[:REFUSALS_KEPT]], len(refused)
+    )
+    return Receipt(len(given) - len(refused), [{"index": index, "reason": reason} for index, reason in refused])
+
+
+def deliver(feed: Feed, tags: list[str], batch: Batch, unit: str = "") -> set[str]:
+    """Returns the unknown tags for which the site has no room."""
+    left_out, now = ingest_batch(feed.site, tags, batch, feed.pk, unit), now_ms()
+    note_over_range(feed.site, tags, batch, now)
+    if abs(now - (feed.heard_at or 0)) > HEARD_EVERY:
+        feed.heard_at = now
+        Feed.objects.filter(pk=feed.pk).update(heard_at=now)
+    return left_out
+
+
+def note_refusals(feed: Feed, texts: list[str], count: int | None = None) -> None:
+    """For people, since a sender may ignore the answer, and a broker or a folder gets none."""
+    if not texts:
+        return
+    now, row = now_ms(), Feed.objects.filter(pk=feed.pk)
+    latest = [{"time": now, "text": printable(text)} for text in texts[:REFUSALS_KEPT]]
+    with transaction.atomic():
+        for earlier, total in row.select_for_update(no_key=True).values_list("refusals", "refused_count"):
+            kept = (latest + earlier)[:REFUSALS_KEPT]
+            row.update(refusals=kept, refused_count=total + (count or len(texts)), refused_at=now)
+
+
+def note_problem(feed: Feed, problem: str) -> None:
+    """Blank once the feed works again."""
+    if (problem := printable(problem)) != feed.problem:
+        feed.problem, feed.problem_since = problem, (feed.problem_since or now_ms()) if problem else None
+        row = Feed.objects.filter(pk=feed.pk, version=feed.version)
+        row.update(problem=feed.problem, problem_since=feed.problem_since)
+
+
+def _quoted(row: Any) -> str:
     try:
-        value = float(row["value"])
-    except (TypeError, ValueError, OverflowError):
-        value = math.nan
-    if not math.isfinite(value):
-        raise Refusal("The value must be a number, or null for a failed reading.")
-    return tag, time, value, quality
+        return json.dumps(row, ensure_ascii=False)[:200]
+    except RecursionError:
+        return ""

@@ -23,6 +23,7 @@ class Site(models.Model):
     timezone = models.CharField("time zone", max_length=64, default="UTC")
     timezone_assumed = models.BooleanField(default=False)  # nobody named one, so it is UTC
     is_simulated = models.BooleanField(default=False)
+    is_replay = models.BooleanField(default=False)  # a copy of another site, which also counts as simulated
 
     class Meta:
         ordering = ["name"]

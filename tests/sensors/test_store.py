@@ -10,7 +10,7 @@ from apps.alarms.revisions import revise
 from apps.sensors import store
 from apps.sensors.outline import bucket_width, outline
 from apps.sensors.readings import Quality, Readings
-from apps.sensors.store import codec, writing
+from apps.sensors.store import codec, live, writing
 from minesafety.refusal import Refusal
 from tests.history import MINUTE, START, add_sensor, each_minute, upload
 
@@ -87,7 +87,7 @@ def test_a_live_tail_is_folded_without_loss(site):
         ingest(site, {"T1": readings[first : first + 5]})
     sensor.refresh_from_db()
     assert_same(store.read(sensor), readings)
-    assert sensor.chunks.count() <= writing.LONGEST_TAIL
+    assert sensor.chunks.count() <= live.MOST_SMALL_CHUNKS
     assert (sensor.last_value, sensor.last_step) == (0.399, MINUTE)
 
 

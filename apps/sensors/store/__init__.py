@@ -1,29 +1,38 @@
+from apps.sensors.store.batch import Batch
+from apps.sensors.store.extent import extent
+from apps.sensors.store.latest import Latest
+from apps.sensors.store.live import append, fold, tidy
 from apps.sensors.store.reading import (
     PUBLISHED,
     Summary,
     View,
     holds_for,
+    in_unit,
     pieces,
     read,
     read_each,
     summarise,
     summarise_each,
     survey,
-    survey_after,
     windows,
 )
 from apps.sensors.store.spells import Spells, spells
-from apps.sensors.store.writing import Writer, append, discard
+from apps.sensors.store.writing import Writer, discard
 
 __all__ = [
     "PUBLISHED",
+    "Batch",
+    "Latest",
     "Spells",
     "Summary",
     "View",
     "Writer",
     "append",
     "discard",
+    "fold",
+    "extent",
     "holds_for",
+    "in_unit",
     "pieces",
     "read",
     "read_each",
@@ -31,6 +40,6 @@ __all__ = [
     "summarise",
     "summarise_each",
     "survey",
-    "survey_after",
+    "tidy",
     "windows",
 ]

@@ -13,6 +13,7 @@ FULL = 65_536  # readings: decodes in about a millisecond, and a year at 1 Hz is
 SMALL = 128  # below this, Parquet's own headers outweigh what it saves
 OUTLINE_BUCKETS = 128
 RECORD = np.dtype([("time", "<i8"), ("value", "<f8"), ("quality", "u1")])
+ALL = slice(None)
 
 
 def encode(readings: Readings, unit: str, sensor_id: int, source_id: int) -> Chunk:
@@ -29,15 +30,15 @@ def encode(readings: Readings, unit: str, sensor_id: int, source_id: int) -> Chu
         unit=unit,
         format=FORMAT,
         outline_width=width,
-        outline=_pack(readings if small else outline(readings, width)),
+        outline=pack(readings if small else outline(readings, width)),
         parquet=b"" if small else _to_parquet(readings),
     )
 
 
-def decode(outline: bytes | memoryview, parquet: bytes | memoryview) -> Readings:
-    """All of a chunk's readings or, when `parquet` is empty, those in its outline."""
+def decode(outline: bytes | memoryview, parquet: bytes | memoryview, rows: slice | np.ndarray = ALL) -> Readings:
+    """All of a chunk's readings or, when `parquet` is empty, these rows of its outline."""
     if not len(parquet):
-        records = np.frombuffer(outline, RECORD)
+        records = np.frombuffer(outline, RECORD)[rows]
         return Readings(records["time"].copy(), records["value"].copy(), records["quality"].copy())
     table = pq.ParquetFile(pa.BufferReader(parquet)).read(use_threads=False)
     return Readings(*(_to_numpy(table[name], RECORD[name]) for name in RECORD.names or ()))
@@ -50,8 +51,10 @@ def usual_step(times: np.ndarray) -> int | None:
     return int(steps[(len(steps) - 1) // 2]) if len(steps) else None
 
 
-def _pack(readings: Readings) -> bytes:
-    return np.rec.fromarrays([readings.times, readings.values, readings.qualities], dtype=RECORD).tobytes()
+def pack(readings: Readings) -> bytes:
+    records = np.empty(len(readings), RECORD)
+    records["time"], records["value"], records["quality"] = readings.times, readings.values, readings.qualities
+    return records.tobytes()
 
 
 def _to_parquet(readings: Readings) -> bytes:

@@ -22,7 +22,7 @@ class Spells:
 def spells(sensor: Sensor, start: int, end: int) -> Iterator[Spells]:
     """About a chunk at a time. A reading stands until the next or, before a gap, for one usual step."""
     reach = holds_for(sensor, LONGEST_STEP)
-    chunks = PUBLISHED.chunks(sensor, start - reach, end + reach).values_list("first_time", "last_time", "step")
+    chunks = PUBLISHED.rows([sensor], start - reach, end + reach, "first_time", "last_time", "step")
     spans = np.array([(first, last, step or 0) for first, last, step in chunks], np.int64).reshape(-1, 3)
     ending = [Readings.of([LATEST], [np.nan])]
     for piece, following in pairwise(chain(pieces(sensor, start - reach, end + reach), ending)):

@@ -1,11 +1,8 @@
 from collections import defaultdict, deque
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import pairwise
 from operator import attrgetter
-
-from django.db import transaction
-from django.db.models import Count, F
 
 from apps.sensors.kinds import convert
 from apps.sensors.models import Chunk, Sensor, Source
@@ -15,7 +12,6 @@ from minesafety.bulk import insert_rows
 
 MOST_BUFFERED = 12_000_000  # readings, at 17 bytes each
 CHUNKS_PER_COMMIT = 32  # at most about 20 MB, so that other writers wait only briefly
-LONGEST_TAIL = 32  # small live chunks, before they are folded into a large one
 
 Stream = tuple[int, int, str]  # a sensor's id, a source's id, and the unit of the values
 
@@ -73,7 +69,7 @@ class Writer:
         ordered = given.in_order()
         if ordered is not given and (ordered.times[1:] == ordered.times[:-1]).any():
             self._doubled.add(stream)
-        for part in _split(ordered):
+        for part in split(ordered):
             self._spans[stream].append((part.times[0], part.times[-1]))
             self._encoding.append(self._encoder.submit(encode, part, unit, sensor_id, source_id))
             if len(self._encoding) >= 2 * CHUNKS_PER_COMMIT:
@@ -81,9 +77,7 @@ class Writer:
 
     def _save(self) -> None:
         count = min(CHUNKS_PER_COMMIT, len(self._encoding))
-        chunks = [self._encoding.popleft().result() for _ in range(count)]
-        names = [field.attname for field in Chunk._meta.fields if not field.primary_key]
-        insert_rows(Chunk, names, list(map(attrgetter(*names), chunks)))
+        insert_chunks([self._encoding.popleft().result() for _ in range(count)])
 
     def _untangle(self, stream: Stream) -> None:
         """Rewrite a shuffled file's chunks in order of time, or every zoom would have to open them all."""
@@ -95,20 +89,9 @@ class Writer:
         self._flush_all()
 
 
-@transaction.atomic
-def append(source: Source, arrivals: Mapping[Sensor, Readings]) -> None:
-    """Store a feed's readings, given in order, as small chunks. Each sensor's tail of these is folded now and then."""
-    Chunk.objects.bulk_create(
-        encode(part, "", sensor.pk, source.pk) for sensor, readings in arrivals.items() for part in _split(readings)
-    )
-    # `source_id + 0` steers SQLite to the index on sensors: the one on sources covers all of the site's live history.
-    own = Chunk.objects.alias(origin=F("source") + 0).filter(origin=source.pk, unit="", count__lt=FULL // 2)
-    tails = own.filter(sensor__in=arrivals).values_list("sensor").annotate(length=Count("pk"))
-    for sensor_id, _ in tails.filter(length__gt=LONGEST_TAIL):
-        rows = list(own.filter(sensor=sensor_id).values_list("pk", "outline", "parquet"))
-        folded = Readings.join([decode(*blobs) for _, *blobs in rows]).in_order()
-        _delete([row[0] for row in rows])
-        Chunk.objects.bulk_create(encode(part, "", sensor_id, source.pk) for part in _split(folded))
+def insert_chunks(chunks: list[Chunk]) -> None:
+    names = [field.attname for field in Chunk._meta.fields if not field.primary_key]
+    insert_rows(Chunk, names, list(map(attrgetter(*names), chunks)))
 
 
 def discard(sources: Iterable[Source]) -> None:
@@ -123,7 +106,7 @@ def _delete(ids: list[int]) -> None:
         Chunk.objects.filter(pk__in=ids[start : start + CHUNKS_PER_COMMIT]).delete()
 
 
-def _split(readings: Readings) -> Iterator[Readings]:
+def split(readings: Readings) -> Iterator[Readings]:
     """Into equal parts, each near the size of a full chunk."""
     count = max(round(len(readings) / FULL), 1) if len(readings) else 0
     for index in range(count):

@@ -1,7 +1,6 @@
 import logging
 import os
 import signal
-import threading
 import time
 from contextlib import suppress
 from typing import Any
@@ -11,9 +10,11 @@ from django.conf import settings
 from django.core.management.base import CommandParser
 from django.db import Error, close_old_connections
 
+from apps.feeds.heartbeats import keep_beating
 from apps.jobs import runner
 from apps.jobs.models import Lane
 from apps.sites.commands import MineCommand
+from minesafety.supervisor import add_parent_option, end_with
 
 logger = logging.getLogger(__name__)
 POLL_SECONDS = 0.2
@@ -24,11 +25,11 @@ class Command(MineCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("lane", choices=Lane.values)
-        parser.add_argument("--parent", type=int, help="stop when the process with this id has gone")
+        add_parent_option(parser)
 
     def handle(self, lane: str, parent: int | None, **options: Any) -> None:
-        if parent:
-            threading.Thread(target=_end_with, args=[parent], daemon=True).start()
+        end_with(parent)
+        keep_beating(lane)
         if lane == Lane.TRAIN:  # alarms, pages and live forecasts get the processor first
             psutil.Process().nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 19))
         with suppress(KeyboardInterrupt):
@@ -54,11 +55,3 @@ def _consume(lane: str) -> None:
     # The solo pool keeps torch and a run's windows loaded from one job to the next.
     alone = ["--pool=solo", "--without-gossip", "--without-mingle", "--without-heartbeat"]
     app.start(["--quiet", "worker", f"--queues={lane}", f"--hostname={lane}-{os.getpid()}@%h", *alone])
-
-
-def _end_with(parent: int) -> None:
-    with suppress(psutil.NoSuchProcess):
-        process = psutil.Process(parent)
-        while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
-            time.sleep(1)
-    os._exit(1)

@@ -26,7 +26,7 @@ LOOPBACK = "127.0.0.1"
 
 
 class Command(MineCommand):
-    help = "Migrate, then run the web server and the workers until Ctrl-C."
+    help = "Migrate, then run the web server, the workers, the feeds and the watchdog until Ctrl-C."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--port", type=int, default=8000)
@@ -39,7 +39,8 @@ class Command(MineCommand):
         call_command("migrate", verbosity=0)
         for stop in (signal.SIGINT, signal.SIGTERM):
             signal.signal(stop, signal.default_int_handler)
-        workers = Workers([Lane.LIVE, Lane.FILES, Lane.REPORTS, *[Lane.TRAIN] * train_workers])
+        lanes = [*(lane for lane in Lane if lane != Lane.TRAIN), *[Lane.TRAIN] * train_workers]
+        workers = Workers(["watchdog", "feeds", *(f"work {lane}" for lane in lanes)])
         try:
             with suppress(KeyboardInterrupt):
                 threading.Thread(target=server.run, daemon=True).start()

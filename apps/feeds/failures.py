@@ -1,0 +1,106 @@
+"""Alerts for sensors that are silent, faulty or over range. None of them touches an exceedance."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+
+from django.db import transaction
+from django.urls import reverse
+
+from apps.alarms.alerts import clear_alert, open_keys, raise_alert
+from apps.feeds.models import SensorGroup
+from apps.sensors import store
+from apps.sensors.kinds import UNKNOWN
+from apps.sensors.models import Sensor
+from apps.sensors.readings import LATEST, Quality
+from apps.sites.models import Site
+
+MOST_APART = 10  # more that fail together share one alert; above this number ISA-18.2 speaks of a flood
+WELL_FOR = 30_000  # ms, before a fault counts as over, so that a flickering sensor makes one alert
+
+
+@dataclass(frozen=True)
+class Failure:
+    kind: str
+    level: str
+    words: str
+    meaning: str
+
+    def key(self, sensor: Sensor) -> str:
+        return f"{self.kind}:{sensor.pk}"
+
+    def raise_for(self, site: Site, sensor: Sensor, now: int) -> None:
+        # A mistyped tag that came once should not sound a horn. Over range may be gas, whatever the sensor.
+        level = "advisory" if sensor.kind == UNKNOWN and self is not OVER_RANGE else self.level
+        about = {"sensor": sensor, "url": reverse("sensor", args=[site.slug, sensor.pk]), "detail": self.meaning}
+        raise_alert(site, self.key(sensor), f"{sensor} is {self.words}", kind=self.kind, level=level, time=now, **about)
+
+
+SILENT = Failure(
+    "silent", "warning", "silent", "No reading has come when it should. Nothing is known of the air there."
+)
+FAULTY = Failure("faulty", "warning", "faulty", "It reports a fault, or no value. Nothing is known of the air there.")
+OVER_RANGE = Failure("over_range", "alarm", "over range", "The true value is at least the sensor's full scale.")
+
+
+def check_qualities(site: Site, sensors: list[Sensor], now: int) -> None:
+    """Only good readings end a fault or an over-range: neither silence nor calibration does."""
+    keys = open_keys(site, FAULTY.kind, OVER_RANGE.kind)
+    doubtful = {one for one in sensors if one.last_value is None or (one.last_quality or 0) > Quality.UNCERTAIN}
+    over = {sensor for sensor in doubtful if sensor.last_quality == Quality.OVER_RANGE}
+    faulty = {sensor for sensor in doubtful - over if sensor.last_quality != Quality.CALIBRATION}
+    for failure, quality, due in ((OVER_RANGE, Quality.OVER_RANGE, over), (FAULTY, Quality.BAD, faulty)):
+        mending = [sensor for sensor in sensors if sensor not in doubtful and failure.key(sensor) in keys]
+        recent = zip(mending, store.read_each(mending, now - WELL_FOR, LATEST), strict=True)
+        flickering = {sensor for sensor, readings in recent if quality in readings.qualities}
+        keep_alerts(site, failure, due, doubtful | flickering, now)
+
+
+def note_over_range(site: Site, tags: list[str], batch: store.Batch, now: int) -> None:
+    """At intake, since it may be over before the watchdog next looks."""
+    readings = batch.readings
+    owners = batch.owners[(readings.qualities == Quality.OVER_RANGE) & (readings.times > now - WELL_FOR)]
+    if len(owners):
+        keys = open_keys(site, OVER_RANGE.kind)
+        for sensor in site.sensors.filter(tag__in={tags[owner] for owner in owners.tolist()}):
+            if OVER_RANGE.key(sensor) not in keys and not sensor.is_retired and not sensor.is_calibrating(now):
+                OVER_RANGE.raise_for(site, sensor, now)
+
+
+def keep_alerts(
+    site: Site, failure: Failure, due: set[Sensor], lasting: set[Sensor], now: int, near: Collection[Sensor] = ()
+) -> None:
+    """Those `due` get an alert, and those `lasting` keep theirs. Those `near` to failing may join a group."""
+    keys = {key for key in open_keys(site, failure.kind) if key.startswith(f"{failure.kind}:")}
+    unnamed = {sensor for sensor in (*due, *lasting, *near) if failure.key(sensor) not in keys}
+    for group in SensorGroup.objects.filter(site=site, kind=failure.kind):
+        members = _among(unnamed, group.sensors)
+        if len(members) > MOST_APART or (members and not members & due):
+            _keep_group(site, failure, group, members, now)
+            unnamed -= members
+        else:  # the last few are named
+            clear_alert(site, group.key, now)
+            group.delete()
+    together = unnamed & {*due, *near}
+    if unnamed & due and len(together) > MOST_APART and failure is not OVER_RANGE:
+        with transaction.atomic():
+            _keep_group(site, failure, SensorGroup(site=site, kind=failure.kind), together, now)
+    else:
+        for sensor in unnamed & due:
+            failure.raise_for(site, sensor, now)
+    for key in keys - {failure.key(sensor) for sensor in due | lasting}:
+        clear_alert(site, key, now)
+
+
+def _among(sensors: set[Sensor], ids: Iterable[int]) -> set[Sensor]:
+    wanted = set(ids)
+    return {sensor for sensor in sensors if sensor.pk in wanted}
+
+
+def _keep_group(site: Site, failure: Failure, group: SensorGroup, members: set[Sensor], now: int) -> None:
+    if (ids := sorted(sensor.pk for sensor in members)) != group.sensors:
+        group.sensors = ids
+        group.save()
+    tags = sorted(sensor.tag for sensor in members)
+    detail = f"{', '.join(tags[:30])}{' and others' if len(tags) > 30 else ''}. Look for a substation or a cable."
+    title, url = f"{len(tags):,} sensors are {failure.words}", reverse("feeds", args=[site.slug])
+    raise_alert(site, group.key, title, kind=failure.kind, level="alarm", time=now, url=url, detail=detail)

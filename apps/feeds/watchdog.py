@@ -1,0 +1,145 @@
+"""Silence stores nothing, so this looks for it every five seconds. It runs in no lane, and waits for no job."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.conf import settings
+from django.db import Error, connection, transaction
+from django.db.models import F, Max, Q, QuerySet
+from django.urls import reverse
+from django.utils.module_loading import import_string
+
+from apps.alarms.alerts import clear_alert, open_keys, raise_alert
+from apps.feeds import failures
+from apps.feeds.health import is_refusing, state_of
+from apps.feeds.heartbeats import DEAD_AFTER, WATCHDOG, beat, parts
+from apps.feeds.models import Heartbeat, Outage
+from apps.feeds.silence import Pulse, pulses, watched_sensors
+from apps.sensors.readings import from_ms, now_ms
+from apps.sites.models import Site
+from apps.sites.templatetags.mine import duration
+
+logger = logging.getLogger(__name__)
+DOWN_AFTER = 30_000  # ms without a round
+RESTARTING = 60_000  # ms in which a part that has died is expected back
+
+
+class Watchdog:
+    def __init__(self) -> None:
+        self._started_at: int | None = None
+        self._failed: set[str] = set()
+
+    def look(self, now: int) -> None:
+        """One round. A check that fails stops no other, and becomes an alert itself."""
+        self._note_outage(now)
+        failed: set[str] = set()
+        for site in live_sites():
+            with _noting(failed, "sensors and feeds"):
+                check_site(site, now)
+        for path in settings.WATCHDOG_CHECKS:
+            with _noting(failed, path):
+                import_string(path)()
+        faults = {f"check:{name}": f"The watchdog's check of {name} keeps failing." for name in failed & self._failed}
+        self._failed = failed
+        self._check_server(faults, now)
+        beat(WATCHDOG, max(now, now_ms()))
+
+    @transaction.atomic
+    def _note_outage(self, now: int) -> None:
+        last = Heartbeat.objects.filter(part=WATCHDOG).values_list("time", flat=True).first()
+        is_first, self._started_at = self._started_at is None, self._started_at or now
+        if last is None or now - last <= (0 if is_first else DOWN_AFTER):
+            return
+        outage = Outage.objects.create(start_time=last, end_time=now)
+        beat(WATCHDOG, now)
+        if now - last > DOWN_AFTER:
+            self._started_at = now
+            for site in live_sites().filter(is_simulated=False):
+                _report_outage(site, outage)
+
+    def _check_server(self, faults: dict[str, str], now: int) -> None:
+        is_settled = now - (self._started_at or now) > RESTARTING
+        dead = [part for part in parts() if not part.is_alive and part.name != WATCHDOG]
+        lasting = {f"part:{part.name}" for part in dead} | faults.keys()
+        if is_settled:
+            late = [part for part in dead if now - (part.seen_at or 0) > DEAD_AFTER + RESTARTING]
+            faults |= {f"part:{part.name}": part.fault for part in late}
+        for site in live_sites().filter(is_replay=False):
+            url, keys = reverse("feeds", args=[site.slug]), open_keys(site, "system")
+            for key in faults.keys() - keys:
+                raise_alert(site, key, faults[key], kind="system", level="warning", time=now, url=url)
+            for key in keys - lasting:
+                if key.startswith(("part:", "check:")):
+                    clear_alert(site, key, now)
+
+
+def live_sites() -> QuerySet[Site]:
+    """A site with uploads alone is not watched."""
+    fed = Q(pk__in=Site.objects.filter(sources__is_live=True)) | Q(pk__in=Site.objects.filter(feeds__isnull=False))
+    return Site.objects.filter(fed)
+
+
+def check_site(site: Site, now: int) -> None:
+    sensors = watched_sensors(site)
+    found = pulses(site, sensors, now)
+    downtime = Outage.objects.filter(end_time__gt=F("start_time") + DOWN_AFTER).aggregate(end=Max("end_time"))
+    back_at = downtime["end"] or 0
+    _check_feeds(site, found, back_at, now)
+    due, near = set(), set()
+    for pulse in found:
+        # After a break the sensors return one by one, and are given the feed's delay to do so.
+        if pulse.silent and not pulse.is_lost and now - max(back_at, _resumed_at(site, pulse)) > pulse.delay:
+            due |= set(pulse.silent_alone)
+            near |= set(pulse.overdue_by(pulse.delay // 2))
+    silent = {sensor for pulse in found for sensor in pulse.silent}
+    failures.keep_alerts(site, failures.SILENT, due, silent, now, near)
+    failures.check_qualities(site, sensors, now)
+
+
+def _check_feeds(site: Site, found: list[Pulse], back_at: int, now: int) -> None:
+    lasting = set()
+    for pulse in found:
+        feed = pulse.feed
+        about = {"kind": "feed", "time": now, "url": feed.get_absolute_url()}
+        if pulse.is_lost:
+            lasting.add(key := f"feed:{feed.pk}")
+            if now - back_at > pulse.delay:
+                raise_alert(site, key, f"The feed “{feed.name}” is lost", level="alarm", detail=_loss(pulse), **about)
+        if is_refusing(feed, now):
+            lasting.add(key := f"refused:{feed.pk}")
+            title, detail = f"Readings from “{feed.name}” are refused", "They are not stored. The feed's page says why."
+            raise_alert(site, key, title, level="warning", detail=detail, **about)
+    for key in open_keys(site, "feed") - lasting:
+        if key.startswith(("feed:", "refused:")):
+            clear_alert(site, key, now)
+
+
+def _loss(pulse: Pulse) -> str:
+    count = len(pulse.sensors)
+    blind = f" Sensors with no current reading: {count:,}. Their open exceedances stay open." if count else ""
+    return state_of(pulse)[1] + blind
+
+
+def _resumed_at(site: Site, pulse: Pulse) -> int:
+    earlier = site.alerts.filter(key=f"feed:{pulse.feed.pk}", start_time__gt=pulse.now - 30 * 86_400_000)
+    return earlier.aggregate(time=Max("cleared_time"))["time"] or 0
+
+
+def _report_outage(site: Site, outage: Outage) -> None:
+    key, title = f"outage:{outage.pk}", f"The server was down for {duration(outage.seconds)}"
+    since, until = (site.iso(from_ms(time // 1000 * 1000)) for time in (outage.start_time, outage.end_time))
+    about = {"detail": f"Nothing was watched from {since} to {until}.", "url": reverse("feeds", args=[site.slug])}
+    raise_alert(site, key, title, kind="system", level="warning", time=outage.start_time, **about)
+    clear_alert(site, key, outage.end_time)
+
+
+@contextmanager
+def _noting(failed: set[str], name: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        logger.exception("The watchdog's check of %s failed", name)
+        failed.add(name)
+        if isinstance(error, Error):
+            connection.close_if_unusable_or_obsolete()

@@ -1,0 +1,103 @@
+"""Against a real Mosquitto."""
+
+import json
+from contextlib import contextmanager
+from threading import Event
+
+import pytest
+from django.db import OperationalError
+from paho.mqtt import publish
+
+from apps.alarms.models import Alarm
+from apps.feeds import mqtt, running
+from apps.feeds.connections import add_feed, change_feed
+from apps.sensors import store
+from apps.sites.models import Role
+from apps.sites.sites import create_site
+from benchmarks.servers import free_port, mosquitto, mosquitto_program, wait_for
+from minesafety.refusal import Refusal
+from tests.conftest import require
+from tests.feeds.conftest import API
+from tests.history import START, add_sensor
+
+
+@pytest.fixture
+def feed(site):
+    require(mosquitto_program(), "Mosquitto")
+    return add_feed(site, "mqtt", None, host="127.0.0.1", port=free_port(), topic="mine/#")
+
+
+@contextmanager
+def reading(monkeypatch):
+    monkeypatch.setattr(running, "RETRY_SECONDS", 0.1)
+    readers = running.Readers()
+    readers.follow_settings()
+    try:
+        yield
+    finally:
+        readers.stop()
+
+
+def send(feed, *payloads):
+    texts = [payload if isinstance(payload, str) else json.dumps(payload) for payload in payloads]
+    publish.multiple([("mine/gas/T1", text, 1, False) for text in texts], feed.host, feed.port)
+
+
+def at(second, value):
+    return {"time": START + 1000 * second, "value": value}
+
+
+def test_nothing_is_lost_while_the_broker_the_database_or_the_feed_is_away(
+    transactional_db, site, feed, tmp_path, monkeypatch
+):
+    sensor, failures, append = add_sensor(site), [OperationalError("locked")], store.append
+
+    def fail_once(*arguments):
+        if failures:
+            raise failures.pop()
+        append(*arguments)
+
+    def problem():
+        return site.feeds.get().problem
+
+    monkeypatch.setattr(store, "append", fail_once)
+    with reading(monkeypatch):
+        wait_for(lambda: "Cannot reach" in problem(), 20)
+        with mosquitto(tmp_path, feed.port):
+            wait_for(lambda: not problem(), 20)
+            send(feed, at(0, 0.1), "not JSON", [at(1, 1.4) | {"sensor": "T1"}, {"value": 3}])
+            wait_for(lambda: site.feeds.get().refused_count >= 2 and len(store.read(sensor)) == 2, 20)
+        wait_for(problem, 20)
+    with mosquitto(tmp_path, feed.port):
+        send(feed, *(at(second, 0.2) for second in range(2, 100)))
+        with reading(monkeypatch):
+            wait_for(lambda: len(store.read(sensor)) == 100, 20)
+    assert (failures, Alarm.objects.current().get(level="alarm").peak) == ([], 1.4)
+
+
+def test_a_broker_that_refuses_says_why(feed, tmp_path):
+    with mosquitto(tmp_path, feed.port, anonymous=False), pytest.raises(Refusal, match="Not authorized"):
+        mqtt.listen(feed, Event())
+
+
+def test_a_password_is_never_shown_nor_sent_to_another_broker(site, feed, member):
+    change_feed(feed, None, username="mine", password="hush-hush")
+    administrator, url = member(Role.ADMINISTRATOR), f"{API}/feeds/{feed.pk}/"
+    for address in (url, f"{API}/feeds/", f"/sites/test-mine/feeds/{feed.pk}/settings/"):
+        assert "hush-hush" not in administrator.get(address).text
+    administrator.patch(url, {"topic": "pit/#"}, "application/json")
+    assert site.feeds.get().password == "hush-hush"
+    administrator.patch(url, {"host": "localhost"}, "application/json")
+    assert (site.feeds.get().host, site.feeds.get().password) == ("localhost", "")
+
+
+@pytest.mark.parametrize("fault", [{"host": "mqtt://localhost"}, {"topic": "a/#/b"}, {"port": 0}, {"authority": "x"}])
+def test_wrong_settings_are_refused(feed, fault):
+    with pytest.raises(Refusal):
+        change_feed(feed, None, **fault)
+
+
+def test_a_sites_administrator_cannot_name_another_sites_broker(feed, member):
+    other = create_site("Other")
+    with pytest.raises(Refusal, match="Another site"):
+        add_feed(other, "mqtt", member(Role.ADMINISTRATOR, other).user, host=feed.host, port=feed.port, topic="#")

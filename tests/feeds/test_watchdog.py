@@ -1,0 +1,118 @@
+import pytest
+
+from apps.alarms.models import Alarm
+from apps.feeds import health, heartbeats
+from apps.feeds.watchdog import Watchdog
+from apps.sensors.register import add_sensors, new_sensor
+from tests.history import START, add_sensor, each_minute, upload
+
+TAGS = [f"T{number}" for number in range(30)]
+
+
+class Mine:
+    """Thirty sensors, read every 20 seconds, and a watchdog that looks as often."""
+
+    def __init__(self, site, sender, clock):
+        self.site, self.sender, self.clock, self.watchdog = site, sender, clock, Watchdog()
+        add_sensors(site, [new_sensor(site, tag, kind="methane") for tag in TAGS])
+        self.run(40)
+
+    def run(self, seconds, tags=TAGS, parts=heartbeats.PARTS, **unusual):
+        for _ in range(seconds // 20):
+            self.clock.now += 20_000
+            rows = [{"sensor": tag, "time": self.clock.now, "value": 0.1} | unusual.get(tag, {}) for tag in tags]
+            assert not rows or self.sender(rows).status_code == 201
+            for part in set(parts) - {heartbeats.WATCHDOG}:
+                heartbeats.beat(part, self.clock.now)
+            self.watchdog.look(self.clock.now)
+
+    @property
+    def open(self):
+        return sorted(self.site.alerts.filter(cleared_time=None).values_list("title", flat=True))
+
+
+@pytest.fixture
+def mine(site, sender, clock):
+    return Mine(site, sender, clock)
+
+
+def test_a_silent_sensor_is_an_alarm_until_it_reports(mine):
+    mine.run(80, TAGS[1:])
+    assert mine.open == []
+    mine.run(40, TAGS[1:])
+    assert mine.open == ["T0 is silent"]
+    mine.run(20)
+    assert (mine.open, mine.site.alerts.get().needs_answer) == ([], True)
+
+
+def test_a_lost_feed_is_one_alarm_and_leaves_an_exceedance_open(mine):
+    mine.run(20, TAGS[:20], T3={"value": 1.6})  # it stops in the middle of a scan
+    mine.run(160, [])
+    assert mine.open == ["The feed “Gateway” is lost"]
+    assert Alarm.objects.current().open().get(level="alarm").sensor.tag == "T3"
+    assert [(one.state, one.silent) for one in health.feeds_of(mine.site)] == [("lost", 30)]
+    mine.run(20, TAGS[:1])  # and comes back by degrees, but for one sensor
+    mine.run(100, TAGS[:-1])
+    assert (mine.open, mine.site.alerts.count()) == (["T29 is silent"], 2)
+
+
+def test_sensors_that_fail_together_share_an_alarm_that_absorbs_no_later_one(mine):
+    mine.run(120, TAGS[:15])
+    mine.run(120, TAGS[1:15])
+    assert mine.open == ["15 sensors are silent", "T0 is silent"]
+    mine.run(20, TAGS[:-1])
+    assert mine.open == ["T29 is silent"]
+
+
+def test_only_good_readings_end_a_fault_or_an_over_range(mine):
+    mine.run(20, T0={"value": None}, T1={"value": 4, "quality": "over_range"})
+    assert mine.open == ["T0 is faulty", "T1 is over range"]
+    mine.run(60, T0={"quality": "calibration"}, T1={"value": None})
+    assert mine.open == ["T0 is faulty", "T1 is faulty", "T1 is over range"]
+    mine.run(20)
+    assert mine.open == ["T1 is faulty"]  # it may only be flickering
+    mine.run(20)
+    assert mine.open == []
+
+
+def test_an_over_range_between_two_looks_is_not_missed(mine):
+    now = mine.clock.now
+    rows = [{"time": now + 1, "value": None, "quality": "over_range"}, {"time": now + 2, "value": 0.1}]
+    mine.sender([row | {"sensor": "T0"} for row in rows])
+    assert mine.open == ["T0 is over range"]
+
+
+def test_refused_readings_are_an_alarm(mine):
+    mine.sender([{"sensor": "T0", "time": mine.clock.now + 3_600_000, "value": 2}])
+    mine.run(20)
+    assert mine.open == ["Readings from “Gateway” are refused"]
+
+
+def test_the_servers_downtime_is_a_gap_and_no_flood(mine, engineer):
+    stopped = mine.clock.now
+    mine.clock.now, mine.watchdog = stopped + 3_600_000, Watchdog()
+    assert len(health.server_faults()) == len(heartbeats.PARTS)
+    mine.run(20, [])
+    mine.run(80)
+    assert [(gap.start_time, gap.seconds) for gap in health.outages(START, mine.clock.now)] == [(stopped, 3620)]
+    assert [(alert.title, alert.needs_answer) for alert in mine.site.alerts.all()] == [
+        ("The server was down for 60 min", True)
+    ]
+    assert len(engineer.get("/api/v1/sites/test-mine/server/").json()["outages"]) == 1
+
+
+def test_a_dead_worker_and_a_failing_check_are_alarms_and_stop_nothing_else(mine, settings):
+    settings.WATCHDOG_CHECKS = ["apps.missing", *settings.WATCHDOG_CHECKS]
+    mine.run(120, TAGS[1:], parts=heartbeats.PARTS.keys() - {"live"})
+    dead = "The live worker is not running, so forecasts and other models are out of date."
+    assert mine.open == ["T0 is silent", dead, "The watchdog's check of apps.missing keeps failing."]
+    assert health.server_faults() == [dead]
+
+
+def test_uploaded_retired_and_disconnected_sensors_raise_no_silence(mine, member):
+    upload(add_sensor(mine.site, "Uploaded"), each_minute([0.1, 0.1], first=-100))
+    mine.site.sensors.filter(tag="T0").update(is_retired=True)
+    mine.run(120, TAGS[1:])
+    member(4).delete(f"/api/v1/sites/test-mine/feeds/{mine.site.feeds.get().pk}/")
+    mine.run(120, [])
+    assert not mine.site.alerts.exists()
