@@ -47,7 +47,7 @@ def decode(data: bytes, name: str = "The picture", longest: int | None = None) -
         if longest and (scale := longest / max(image.size)) < 1:
             image.draft("RGB", (max(1, round(image.width * scale)), max(1, round(image.height * scale))))
         ImageOps.exif_transpose(image, in_place=True)
-        upright = _eight_bits(image).convert("RGB")
+        upright = _on_white(_eight_bits(image))
         if longest:
             upright.thumbnail((longest, longest), Image.Resampling.BILINEAR)
         return np.array(upright)
@@ -74,6 +74,13 @@ def _opened(data: bytes, name: str) -> Iterator[Image.Image]:
         raise Refusal(f"{name} is not a JPEG, PNG, WebP, BMP or TIFF picture.") from None
     except (OSError, SyntaxError, ValueError, TypeError, EOFError) as error:  # Pillow's readers raise all of these
         raise Refusal(f"{name} is damaged or incomplete ({error}).") from None
+
+
+def _on_white(image: Image.Image) -> Image.Image:
+    """CAD programs export black lines on nothing, which would come out all black."""
+    if image.has_transparency_data:
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+    return image.convert("RGB")
 
 
 def _eight_bits(image: Image.Image) -> Image.Image:

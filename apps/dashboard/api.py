@@ -6,7 +6,7 @@ from rest_framework.exceptions import PermissionDenied
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from apps.alarms.serializers import AlarmSerializer
+from apps.alarms.serializers import AlarmSerializer, AlertSerializer
 from apps.dashboard.demo.loading import start_demo
 from apps.dashboard.status import Status
 from apps.jobs.api import JobSerializer
@@ -50,6 +50,19 @@ class ChoreSerializer(serializers.Serializer):
     url = serializers.CharField()
 
 
+class WatchedSerializer(serializers.Serializer):
+    title = serializers.CharField()
+    state = serializers.CharField()
+    level = serializers.CharField(help_text="alarm, warning, attention, advisory, or blank when normal")
+    time = MineTime(allow_null=True)
+    url = serializers.CharField()
+
+
+class WatchSerializer(serializers.Serializer):
+    title = serializers.CharField()
+    rows = WatchedSerializer(many=True, help_text="Worst first.")
+
+
 class StatusSerializer(serializers.Serializer):
     state = serializers.CharField(source="verdict.state.word", help_text=STATES)
     headline = serializers.CharField(source="verdict.headline")
@@ -58,9 +71,12 @@ class StatusSerializer(serializers.Serializer):
     is_live = serializers.BooleanField()
     now = MineTime()
     data_ends = MineTime(allow_null=True)
-    open_count = serializers.IntegerField()
-    unacknowledged_count = serializers.IntegerField()
-    alarms = AlarmSerializer(many=True, help_text="The most pressing of the open and unacknowledged.")
+    open_count = serializers.IntegerField(source="counts.open")
+    unacknowledged_count = serializers.IntegerField(source="counts.unacknowledged")
+    alarms = AlarmSerializer(source="exceedances", many=True, help_text="The most pressing open or unacknowledged.")
+    alerts = AlertSerializer(many=True, help_text="The same, of faults, fire, equipment and other alarms.")
+    server_faults = serializers.ListField(child=serializers.CharField(), help_text="The parts that are not running.")
+    watches = WatchSerializer(many=True, help_text="Fire and equipment.")
     predicted_alerts = PredictionSerializer(many=True, help_text="From a model, and not measured.")
     chores = ChoreSerializer(many=True)
     sensors = ConditionSerializer(source="conditions", many=True, help_text="Worst first.")

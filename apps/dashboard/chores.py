@@ -12,6 +12,7 @@ from apps.anomalies.sets import waiting_count
 from apps.datasets.summary import counted
 from apps.forecasts.current import SiteForecasts
 from apps.jobs.models import UNFINISHED, Job, State
+from apps.reports import archive, schedules
 from apps.sensors.models import Sensor
 from apps.sites.models import Site
 
@@ -30,9 +31,13 @@ class Chore:
 def chores(site: Site, sensors: Sequence[Sensor], forecasts: SiteForecasts) -> list[Chore]:
     unsettled = sum(bool(sensor.needs) for sensor in sensors)
     uploads = site.uploads.filter(imported_at=None).exclude(job__state__in=UNFINISHED).count()
+    affected = site.reports.filter(archive.STATES["affected"]).count()
+    drafts = site.reports.filter(archive.STATES["draft"], asked_by=schedules.NAME).count()
     waiting = [
         ("Settle", unsettled, "sensor", "with a kind or limits to confirm", "sensors"),
         ("Confirm", uploads, "upload", "not yet imported", "imports"),
+        ("Revise", affected, "signed report", "that later data affects", "stored-reports"),
+        ("Sign", drafts, "scheduled report", "waiting for a signature", "stored-reports"),
         ("Label", waiting_count(site), "episode", "waiting for a label", "anomalies"),
     ]
     return [

@@ -1,22 +1,31 @@
 """How one sensor stands now. Only a fresh, good reading within confirmed limits is normal."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from enum import IntEnum
 
-from apps.alarms.models import Basis
+from apps.alarms.models import AlertKind, Basis
 from apps.forecasts.current import SensorForecast
 from apps.sensors import store
+from apps.sensors.limits import Limits
 from apps.sensors.models import Sensor
-from apps.sensors.readings import Quality
+from apps.sensors.readings import CLOCK_ERROR, Quality
 
 FEED_DELAY = 60_000  # ms that a reading may spend on its way here
-CLOCK_ERROR = 300_000  # ms: a reading dated further ahead hides the real latest one
-DOUBTS = {
+NEAR = 0.75  # of the mildest limit
+DOUBTS: dict[int | None, str] = {
     Quality.UNCERTAIN: "Uncertain reading",
     Quality.BAD: "Faulty",
     Quality.CALIBRATION: "Calibrating",
     Quality.OVER_RANGE: "Over range",
 }
+# The watchdog's findings, in the same words, so that each is said once.
+ALERT_DOUBTS = {
+    AlertKind.SILENT.value: "Silent",
+    AlertKind.FAULTY.value: "Faulty",
+    AlertKind.OVER_RANGE.value: "Over range",
+}
+NOT_OF_THE_AIR = (Quality.BAD, Quality.CALIBRATION)
 
 
 class State(IntEnum):
@@ -34,21 +43,35 @@ class State(IntEnum):
         return self.name.lower()
 
 
+LEVELS = {
+    "cutoff": (State.ALARM, "Cut-off level"),
+    "alarm": (State.ALARM, "Alarm"),
+    "warning": (State.WARNING, "Warning"),
+}
+
+
 @dataclass
 class Condition:
     sensor: Sensor
+    limits: Limits
     state: State
     reasons: list[str]
     is_current: bool  # whether its latest value speaks of the air now
+    level: str = ""
     forecast: SensorForecast | None = None
 
     @property
-    def rank(self) -> tuple[int, bool, bool]:
-        return self.state, self.sensor.kind != "methane", not self.sensor.limits.levels
+    def rank(self) -> tuple[int, bool, bool, bool, bool]:
+        """By bands and not by value, so that tiles do not change places with every reading."""
+        mildest = self.limits.alarm if self.limits.warning is None else self.limits.warning
+        is_near = mildest and not self.limits.falling and (self.sensor.last_value or 0) >= NEAR * mildest
+        is_near = is_near and self.state > State.WARNING
+        return self.state, self.level != "cutoff", not is_near, self.sensor.kind != "methane", mildest is None
 
     def add_doubt(self, reason: str) -> None:
         self.state = min(self.state, State.ATTENTION)
-        self.reasons.append(reason)
+        if reason not in self.reasons:
+            self.reasons.append(reason)
 
     def add_forecast(self, forecast: SensorForecast, is_alerted: bool) -> None:
         """A model can only make a sensor stand out more."""
@@ -57,29 +80,20 @@ class Condition:
             self.state, self.reasons = State.FORECAST, ["Predicted"]
 
 
-def condition(sensor: Sensor, open_alarms: set[tuple[str, str]], now: int, is_live: bool) -> Condition:
+def condition(sensor: Sensor, open_alarms: Collection[tuple[str, str]], now: int, is_live: bool) -> Condition:
     """`open_alarms` holds the level and basis of each. No silence or fault closes one."""
-    levels = {level for level, basis in open_alarms if basis == Basis.MEASURED} | _levels_reached(sensor)
+    limits, is_of_the_air = sensor.limits, sensor.last_quality not in NOT_OF_THE_AIR
+    # By the latest value too, since the register may still hold the verdict of earlier limits.
+    level = limits.level_at(sensor.last_value) if is_of_the_air and sensor.last_value is not None else ""
+    if open_alarms:
+        level = next((worst for worst in LEVELS if worst == level or (worst, Basis.MEASURED) in open_alarms), "")
     lapse = _lapse(sensor, now, is_live)
-    doubts = [lapse, DOUBTS.get(Quality(sensor.last_quality or 0), ""), sensor.needs]
-    if open_alarms and not levels:
-        doubts.append("Read over its limit")
-    reasons = [doubt for doubt in doubts if doubt]
-    if levels:
-        state = min(State[level.upper()] for level in levels)
-        reasons.insert(0, state.word.capitalize())
-    else:
-        state = State.ATTENTION if reasons else State.NORMAL if is_live else State.PAST
-    is_current = is_live and not lapse and sensor.last_quality not in (Quality.BAD, Quality.CALIBRATION)
-    return Condition(sensor, state, reasons, is_current)
-
-
-def _levels_reached(sensor: Sensor) -> set[str]:
-    """By the latest value, since the register may still hold the verdict of earlier limits."""
-    value, limits = sensor.last_value, sensor.limits
-    if value is None or sensor.last_quality in (Quality.BAD, Quality.CALIBRATION):
-        return set()
-    return {level for level, limit in limits.levels.items() if limits.sign * value >= limits.sign * limit}
+    doubts = (lapse, DOUBTS.get(sensor.last_quality), sensor.needs, open_alarms and not level and "Read over its limit")
+    reasons = [str(doubt) for doubt in doubts if doubt]
+    state = State.ATTENTION if reasons else State.NORMAL if is_live else State.PAST
+    if level:
+        state, reasons = LEVELS[level][0], [LEVELS[level][1], *reasons]
+    return Condition(sensor, limits, state, reasons, is_live and not lapse and is_of_the_air, level)
 
 
 def _lapse(sensor: Sensor, now: int, is_live: bool) -> str:
@@ -87,6 +101,5 @@ def _lapse(sensor: Sensor, now: int, is_live: bool) -> str:
         return "No readings"
     if sensor.last_time > now + CLOCK_ERROR:
         return "Dated in the future"
-    if is_live and now - sensor.last_time > store.holds_for(sensor, sensor.last_step) + FEED_DELAY:
-        return "Silent"
-    return ""
+    age = now - sensor.last_time - FEED_DELAY
+    return "Silent" if is_live and age > 0 and age > store.holds_for(sensor, sensor.last_step) else ""

@@ -1,27 +1,28 @@
 """Is the mine all right, and what needs someone now? The number of queries does not grow with the site."""
 
-from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
+from operator import attrgetter
 
-from django.db.models import Case, F, Q, When
 from django.template.defaultfilters import pluralize
 from django.utils import timezone
 
-from apps.alarms.models import Alarm, Alarms, Basis
-from apps.anomalies.models import Origin
-from apps.anomalies.sets import episodes_of
+from apps.alarms import board
+from apps.alarms.models import Alarm, Entry
+from apps.dashboard import survey
 from apps.dashboard.chores import Chore, chores
-from apps.dashboard.conditions import Condition, State, condition
+from apps.dashboard.conditions import ALERT_DOUBTS, Condition, State
+from apps.dashboard.watches import Watch, watches
+from apps.feeds import health
 from apps.forecasts.current import site_forecasts
 from apps.forecasts.models import PredictedAlert
-from apps.sensors.models import Chunk
-from apps.sensors.readings import to_ms
+from apps.sensors.readings import now_ms
 from apps.sites.models import Site
 from apps.sites.templatetags.mine import when
 
-MOST_ALARMS = 6
-SEARCH_DELAY = 600_000  # ms by which the search for episodes may trail the readings
+MOST_STANDING, MOST_CALLS = 30, 6
+ALERT_STATES = {"alarm": State.ALARM, "warning": State.WARNING, "advisory": State.FORECAST}
+OF_THE_SYSTEM = ("feed", "system")  # kinds of alert that say nothing of the air, whatever their level
 
 
 @dataclass(frozen=True)
@@ -32,58 +33,65 @@ class Verdict:
 
 
 class Status:
-    def __init__(self, site: Site) -> None:
-        self.site, self.now = site, to_ms(timezone.now())
-        self.is_live = Chunk.objects.filter(source__site=site, source__is_live=True).exists()
-        sensors = list(site.sensors.all())
-        self.data_ends = max((sensor.last_time for sensor in sensors if sensor.last_time is not None), default=None)
-        standing = defaultdict(set)
-        for sensor_id, level, basis in self._open.order_by().values_list("sensor", "level", "basis"):
-            standing[sensor_id].add((level, basis))
-        found = {sensor.pk: condition(sensor, standing[sensor.pk], self.now, self.is_live) for sensor in sensors}
-        for sensor_id in _stuck(site) & found.keys() if self.is_live else ():
-            found[sensor_id].add_doubt("May be stuck")
-        self.forecasts = site_forecasts(site)
+    def __init__(self, site: Site, most_forecasts: int | None = None) -> None:
+        """With `most_forecasts`, only that many of the worst sensors get theirs."""
+        self.site, self.now, self.is_live = site, now_ms(), health.is_live(site)
+        self._alerts = survey.open_alerts(site)
+        found = survey.conditions(site, self._alerts, self.now, self.is_live)
+        self.data_ends = max(filter(None, (one.sensor.last_time for one in found.values())), default=None)
+        self.conditions: list[Condition] = sorted(found.values(), key=attrgetter("rank"))
+        worst = [one.sensor.pk for one in self.conditions[:most_forecasts]]
+        self.forecasts = site_forecasts(site, worst if most_forecasts and self.is_live else None)
         alerted = {alert.sensor_id for alert in self.forecasts.alerts}
         for forecast in self.forecasts.sensors:
             if one := found.get(forecast.sensor.pk):
                 one.add_forecast(forecast, one.sensor.pk in alerted)
-        self.conditions: list[Condition] = sorted(found.values(), key=lambda one: one.rank)
-
-    @property
-    def _register(self) -> Alarms:
-        return Alarm.objects.current().filter(site=self.site)
-
-    @property
-    def _open(self) -> Alarms:
-        return Alarm.objects.current().open().filter(sensor__site=self.site)
+        if alerted:
+            self.conditions.sort(key=attrgetter("rank"))
 
     @cached_property
-    def open_count(self) -> int:
-        return self._open.count()
-
-    @cached_property
-    def unacknowledged_count(self) -> int:
-        """Raised live. Alarms found in uploads call for nobody."""
-        return self._register.filter(is_historical=False, acknowledged_at=None).count()
+    def counts(self) -> board.Counts:
+        return board.counts(self.site)
 
     @cached_property
     def historical_count(self) -> int:
-        return self._register.filter(is_historical=True).count()
+        return Alarm.objects.current().filter(site=self.site, is_historical=True).count()
 
     @cached_property
-    def alarms(self) -> list[Alarm]:
-        """The most pressing of those that are open or unacknowledged."""
-        if not self.open_count and not self.unacknowledged_count:
-            return []
-        pressing = self._register.filter(Q(cleared_time=None) | Q(is_historical=False, acknowledged_at=None))
-        firsts = [Case(When(test, then=0), default=1) for test in (Q(cleared_time=None), Q(basis=Basis.MEASURED))]
-        ordered = pressing.order_by(*firsts, "level", "-start_time")
-        return list(ordered.select_related("sensor", "acknowledged_by")[:MOST_ALARMS])
+    def standing(self) -> list[Entry]:
+        """The most pressing of the exceedances and alerts that are open or unacknowledged."""
+        return board.standing(self.site, MOST_STANDING) if self.counts.total else []
+
+    @property
+    def exceedances(self) -> list[Entry]:
+        return [entry for entry in self.standing if entry.is_exceedance]
+
+    @property
+    def alerts(self) -> list[Entry]:
+        return [entry for entry in self.standing if not entry.is_exceedance]
+
+    def calls(self, most: int = MOST_CALLS) -> list[Entry]:
+        """Worst first, with a sensor's levels as one. Answered ones leave room for those that nobody has answered."""
+        distinct: dict[object, Entry] = {}
+        for entry in self.standing:
+            alike = (entry.sensor_id, entry.point["rule"], entry.state) if entry.is_exceedance else entry.ref
+            distinct.setdefault(alike, entry)
+        entries = list(distinct.values())
+        calling = [entry for entry in entries if entry.needs_answer][: most - 2]
+        shown = [*calling, *(entry for entry in entries if entry not in calling)][:most]
+        return [entry for entry in entries if entry in shown]
+
+    @cached_property
+    def server_faults(self) -> list[str]:
+        return health.server_faults()
+
+    @cached_property
+    def watches(self) -> list[Watch]:
+        return watches(self.site)
 
     @property
     def predicted_alerts(self) -> list[PredictedAlert]:
-        return sorted(self.forecasts.alerts, key=lambda alert: (alert.level, -alert.chance))[:MOST_ALARMS]
+        return sorted(self.forecasts.alerts, key=lambda alert: (alert.level, -alert.chance))[:MOST_CALLS]
 
     @cached_property
     def chores(self) -> list[Chore]:
@@ -91,10 +99,12 @@ class Status:
 
     @cached_property
     def verdict(self) -> Verdict:
-        findings = [(state, words) for state, words in self._findings() if words]
-        if self.data_ends is None:
-            return Verdict(State.PAST, "No readings yet", "Nothing is known about this mine.")
-        if not self.is_live:
+        findings = sorted(((state, words) for state, words in self._findings() if words), key=lambda pair: pair[0])
+        # A camera or a hand-held instrument speaks of now, though no sensor does.
+        is_urgent = any(self._alerts_at(state) for state in (State.ALARM, State.WARNING))
+        if self.data_ends is None and not is_urgent:
+            return Verdict(State.PAST, "No readings yet", "Nothing is known about this mine's air.")
+        if not self.is_live and not is_urgent:
             with timezone.override(self.site.zone):
                 headline = f"Data ends at {when(self.data_ends)}"
             then = f" At the last reading: {'; '.join(words for _, words in findings)}." if findings else ""
@@ -102,19 +112,25 @@ class Status:
             return Verdict(state, headline, f"No feed is connected, so nothing is known about the mine now.{then}")
         if findings:
             (state, headline), *rest = findings
-            return Verdict(state, headline, "; ".join(words for _, words in rest))
-        if not any(one.sensor.limits.levels for one in self.conditions):
+            unfed = [] if self.is_live else ["no feed is connected, so nothing is known about the air now"]
+            return Verdict(state, headline, "; ".join([*(words for _, words in rest), *unfed]))
+        if not any(one.limits.levels for one in self.conditions):
             return Verdict(State.ATTENTION, "No sensor has limits", "So nothing here can raise an alarm.")
         return Verdict(State.NORMAL, "All right", "Every sensor is reporting, and none is at a limit.")
 
     def _findings(self) -> list[tuple[State, str]]:
-        unanswered = self.unacknowledged_count
+        """Within one state, the earlier leads."""
+        unanswered = self.counts.unacknowledged
+        unsure = sum(row.level == "attention" for watch in self.watches if watch.page == "fire" for row in watch.rows)
         return [
             (State.ALARM, self._naming(State.ALARM, "in alarm")),
             (State.WARNING, self._naming(State.WARNING, "at warning level")),
+            *((state, self._naming_alerts(state)) for state in (State.ALARM, State.WARNING, State.ATTENTION)),
             (State.ATTENTION, self._naming(State.ATTENTION, "cannot be relied on")),
+            (State.ATTENTION, f"{unsure:,} fire zone{pluralize(unsure)} not fully watched" if unsure else ""),
             (State.ATTENTION, f"{unanswered:,} alarm{pluralize(unanswered)} to acknowledge" if unanswered else ""),
             (State.FORECAST, self._naming(State.FORECAST, "forecast to reach a limit")),
+            (State.FORECAST, self._naming_alerts(State.FORECAST)),
         ]
 
     def _naming(self, state: State, predicate: str) -> str:
@@ -124,8 +140,15 @@ class Status:
         names = [str(sensor) if len(sensors) == 1 else sensor.tag for sensor in sensors]
         return f"{' and '.join(names)} {predicate}" if names else ""
 
+    def _alerts_at(self, state: State) -> list[survey.OpenAlert]:
+        """Without those about a sensor's health, which its condition tells."""
+        return [
+            alert
+            for alert in self._alerts
+            if alert.kind not in ALERT_DOUBTS
+            and (State.ATTENTION if alert.kind in OF_THE_SYSTEM else ALERT_STATES[alert.level]) == state
+        ]
 
-def _stuck(site: Site) -> set[int]:
-    """The sensors that are flat while their neighbours move, unless an engineer has found another cause."""
-    episodes = episodes_of(site).filter(origin=Origin.STUCK, label__in=["", "stuck_sensor"])
-    return set(episodes.filter(end_time__gte=F("sensor__last_time") - SEARCH_DELAY).values_list("sensor", flat=True))
+    def _naming_alerts(self, state: State) -> str:
+        alerts = sorted(self._alerts_at(state), key=lambda alert: (alert.kind != "fire", alert.title))
+        return f"{alerts[0].title}{f', and {len(alerts) - 1:,} more' * (len(alerts) > 1)}" if alerts else ""

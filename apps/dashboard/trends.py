@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
 from apps.sensors import store
 from apps.sensors.charts import value_range
 from apps.sensors.lines import line_of
 from apps.sensors.models import Sensor
+from apps.sensors.paths import Canvas
 
 HOURS = 8  # a shift
 BUCKETS = 64  # few enough that the stored outlines of readings at 1 Hz will do
@@ -22,31 +21,14 @@ class Trend:
     limits: dict[str, str]
 
 
-def trends(sensors: Sequence[Sensor], end: int) -> list[Trend]:
-    start = end - HOURS * 3_600_000
-    summaries = store.summarise_each(sensors, start, end, BUCKETS)
-    return [_trend(sensor, summary, start, end) for sensor, summary in zip(sensors, summaries, strict=True)]
+def trends(ids: Sequence[int], end: int) -> list[Trend]:
+    start, sensors = end - HOURS * 3_600_000, Sensor.objects.in_bulk(ids)
+    summaries = store.summarise_each([sensors[pk] for pk in ids], start, end, BUCKETS)
+    return [_trend(sensors[pk], summary, start, end) for pk, summary in zip(ids, summaries, strict=True)]
 
 
 def _trend(sensor: Sensor, summary: store.Summary, start: int, end: int) -> Trend:
     line = line_of(sensor, summary, start, end)
-    low, high = value_range(sensor, summary.readings[summary.readings.measured])
-
-    def across(times: np.ndarray) -> list:
-        return np.round((times - start) / (end - start) * WIDTH, 1).tolist()
-
-    def down(values: np.ndarray) -> list:
-        return np.round((high - values) / (high - low) * HEIGHT, 1).tolist()
-
-    moves, is_drawing = [], False
-    for x, y, is_break in zip(across(line.times), down(line.values), np.isnan(line.values).tolist(), strict=True):
-        if not is_break:
-            # "h0" makes a dot of a reading that stands alone.
-            moves.append(f"M{x} {y}h0" if not is_drawing else f"H{x}V{y}" if sensor.hold_seconds else f"L{x} {y}")
-        is_drawing = not is_break
-    levels = sensor.limits.levels
-    return Trend(
-        "".join(moves),
-        "".join(f"M{first} 0H{last}V{HEIGHT}H{first}z" for first, last in across(line.gaps)),
-        {level: f"M0 {y}H{WIDTH}" for level, y in zip(levels, down(np.array([*levels.values()])), strict=True)},
-    )
+    canvas = Canvas(start, end, *value_range(sensor, summary.readings[summary.readings.measured]), WIDTH, HEIGHT)
+    limits = {level: canvas.level(limit) for level, limit in sensor.limits.levels.items()}
+    return Trend(canvas.line(line, is_stepped=bool(sensor.hold_seconds)), canvas.bands(line.gaps), limits)

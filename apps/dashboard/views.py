@@ -21,7 +21,7 @@ def home(request: SiteRequest, site: Site) -> HttpResponse:
     status = Status(site)
     page = Paginator(status.conditions, TILES_PER_PAGE).get_page(request.GET.get("page"))
     end = status.now if status.is_live else status.data_ends or status.now
-    tiles = list(zip(page, trends.trends([one.sensor for one in page], end + 1), strict=True))
+    tiles = list(zip(page, trends.trends([one.sensor.pk for one in page], end + 1), strict=True))
     context = {"status": status, "page": page, "tiles": tiles, "trend_hours": trends.HOURS}
     return render(
         request, "dashboard/status.html" if "HX-Request" in request.headers else "dashboard/home.html", context

@@ -1,5 +1,6 @@
 """A site's forecasts as they stand. Pages, the API and commands all read them here."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -90,17 +91,18 @@ class SiteForecasts:
         return self.record.drift if self.record else ""
 
 
-def site_forecasts(site: Site) -> SiteForecasts:
+def site_forecasts(site: Site, only: Collection[int] | None = None) -> SiteForecasts:
+    """With `only`, for the sensors with these ids and for those with a predicted alert."""
     version = active_version(site, TASK)
     if version is None:
         return SiteForecasts()
-    sensors = methane_sensors(site)
+    alerts = list(site.predicted_alerts.filter(outcome=PredictedAlert.Outcome.OPEN).select_related("sensor"))
+    sensors = methane_sensors(site, None if only is None else [*only, *(alert.sensor_id for alert in alerts)])
     moment = Moment(site, version, sensors)
     outlooks = [own_outlook(sensor, version) for sensor in sensors]
     rows = [_row(sensor, outlook, moment) for sensor, outlook in zip(sensors, outlooks, strict=True)]
-    alerts = site.predicted_alerts.filter(outcome=PredictedAlert.Outcome.OPEN).select_related("sensor")
     record = record_of(filter(None, outlooks))
-    return SiteForecasts(version, moment.is_live, sorted(rows, key=_urgency, reverse=True), list(alerts), record)
+    return SiteForecasts(version, moment.is_live, sorted(rows, key=_urgency, reverse=True), alerts, record)
 
 
 def own_outlook(sensor: Sensor, version: ModelVersion) -> Outlook | None:

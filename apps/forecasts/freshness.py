@@ -51,5 +51,6 @@ class Moment:
         return "Its newest reading has no value." if sensor.last_value is None else ""
 
 
-def methane_sensors(site: Site) -> list[Sensor]:
-    return list(site.sensors.filter(kind="methane").select_related("outlook"))
+def methane_sensors(site: Site, ids: Sequence[int] | None = None) -> list[Sensor]:
+    chosen = site.sensors.all() if ids is None else site.sensors.filter(pk__in=ids)
+    return list(chosen.filter(kind="methane").select_related("outlook"))

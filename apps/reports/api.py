@@ -1,14 +1,37 @@
+"""A report as it stands now, in the API."""
+
+from typing import Any
+
 from django.http import HttpResponseBase
 from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from apps.reports.files import report_download
-from apps.reports.report import chosen_report
+from apps.jobs.api import JobSerializer
+from apps.reports import archive
+from apps.reports.choosing import SUBJECTS, chosen_report
+from apps.reports.files import download_now, is_small
+from apps.reports.models import Kind, Signature, StoredReport
 from apps.sensors.api import SELECTION, MineTime
 from apps.sites.rest import SiteAPI
+
+CHOICE = [
+    OpenApiParameter("kind", str, enum=Kind.values, description="A shift, day or month is that of `from`."),
+    *SELECTION,
+    *(
+        OpenApiParameter(name, int, description=f"An id, for its {kind.label.lower()}.")
+        for name, kind in SUBJECTS.items()
+    ),
+]
+AS_FILE = {(200, "application/octet-stream"): OpenApiTypes.BINARY}
+
+
+def valid(serializer: type[serializers.Serializer], request: Request) -> Any:
+    given = serializer(data=request.data)
+    given.is_valid(raise_exception=True)
+    return given.validated_data
 
 
 class PeakSerializer(serializers.Serializer):
@@ -21,19 +44,48 @@ class FiguresSerializer(serializers.Serializer):
     sensor = serializers.CharField(source="sensor.tag")
     unit = serializers.CharField(source="sensor.unit")
     needs = serializers.CharField(source="sensor.needs")
-    peak = PeakSerializer(allow_null=True, help_text="The lowest reading, where low values are the danger.")
-    mean = serializers.FloatField(allow_null=True, help_text="Weighted by time.")
-    seconds_beyond = serializers.DictField(child=serializers.FloatField(allow_null=True), help_text="By limit.")
-    coverage = serializers.FloatField()
-    count = serializers.IntegerField()
+    start = MineTime()
+    end = MineTime()
+    place = serializers.CharField()
+    limits = serializers.ListField(source="limits.describe", child=serializers.CharField())
+    peak = PeakSerializer(source="figures.peak", allow_null=True, help_text="The lowest, where low is the danger.")
+    mean = serializers.FloatField(source="figures.mean", allow_null=True, help_text="Weighted by time.")
+    seconds_beyond = serializers.DictField(
+        source="figures.seconds_beyond", child=serializers.FloatField(allow_null=True)
+    )
+    coverage = serializers.FloatField(source="figures.coverage")
+    count = serializers.IntegerField(source="figures.count")
 
 
 class ReportSerializer(serializers.Serializer):
+    title = serializers.CharField()
     start = MineTime()
     end = MineTime()
     is_simulated = serializers.BooleanField(source="site.is_simulated")
     alarm_counts = serializers.DictField(child=serializers.IntegerField(), help_text="`alarms/` lists them.")
-    sensors = FiguresSerializer(source="figures", many=True)
+    sensors = FiguresSerializer(source="stints", many=True, help_text="One for each place and limits that it had.")
+
+
+class SignatureSerializer(serializers.ModelSerializer):
+    user = serializers.CharField(source="user.username")
+
+    class Meta:
+        model = Signature
+        fields = ["name", "capacity", "user", "signed_at"]
+
+
+class StoredSerializer(serializers.ModelSerializer):
+    kind = serializers.CharField()
+    state = serializers.CharField(help_text="pending, draft, signed, affected (by later data) or replaced")
+    is_ready = serializers.BooleanField(help_text="Whether `report.pdf` and `report.xlsx` can be fetched.")
+    changes = serializers.ListField(child=serializers.CharField(), help_text="What later data has changed.")
+    signatures = SignatureSerializer(many=True)
+    job = JobSerializer(allow_null=True)
+
+    class Meta:
+        model = StoredReport
+        fields = ["id", "kind", "title", "revision", "reason", "state", "is_ready", "made_at", "digest", "signatures"]
+        fields += ["changes", "checked_at", "job"]
 
 
 class Figures(SiteAPI):
@@ -41,14 +93,19 @@ class Figures(SiteAPI):
 
     serializer_class = ReportSerializer
 
-    @extend_schema(parameters=SELECTION)
+    @extend_schema(parameters=CHOICE)
     def get(self, request: Request, site: str) -> Response:
         return Response(self.get_serializer(chosen_report(self.site, request.GET, request.GET.getlist("sensor"))).data)
 
 
 class ReportFile(SiteAPI):
-    """The report as a file."""
+    """A small report as a file. A large one is made by a job: the answer is then 202, with the stored report."""
 
-    @extend_schema(parameters=SELECTION, responses={(200, "application/octet-stream"): OpenApiTypes.BINARY})
+    serializer_class = StoredSerializer
+
+    @extend_schema(parameters=CHOICE, responses={**AS_FILE, 202: StoredSerializer})
     def get(self, request: Request, site: str, ending: str) -> HttpResponseBase:
-        return report_download(chosen_report(self.site, request.GET, request.GET.getlist("sensor")), ending)
+        report = chosen_report(self.site, request.GET, request.GET.getlist("sensor"))
+        if is_small(report):
+            return download_now(report, ending)
+        return Response(self.get_serializer(archive.ask_for(report, self.user)).data, status=202)

@@ -1,34 +1,35 @@
-"""A sensor's chart for paper.
+"""A sensor's chart for paper: the plot as SVG, and the places at which Typst sets its labels."""
 
-Matplotlib draws the plot alone, and Typst sets the labels: laying out text is most of matplotlib's time.
-"""
-
-import io
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from matplotlib import dates, ticker
-from matplotlib.collections import LineCollection, PolyCollection
-from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
-from matplotlib.transforms import Bbox, BboxTransform
 
+from apps.reports import hand_held
+from apps.reports.models import Kind
+from apps.reports.report import Report
+from apps.reports.stints import Stint
 from apps.sensors import store
-from apps.sensors.charts import value_range
 from apps.sensors.lines import line_of
-from apps.sensors.readings import Quality, from_ms, to_ms
-from apps.sensors.statistics import Statistics
+from apps.sensors.paths import Canvas
+from apps.sensors.readings import Quality, Readings, from_ms, now_ms, to_ms
 from apps.sites.models import Site
+from apps.sites.templatetags.mine import when
 
-SIZE = (6.4, 1.25)  # inches
-BUCKETS = 900
-INK, GRID, GAP = "#2b3440", "#e3e6ea", "#d9dce0"
-LIMITS = {"warning": ("#946000", ":"), "alarm": ("#c0201a", "--")}
+WIDTH, HEIGHT = 1024, 200  # in the proportions of the panel in report.typ
+BUCKETS = 600
+LABEL_HEIGHT = 0.075  # of the plot's
+INK = "#2b3440"
+LIMITS = {"warning": ("#946000", "2 3"), "alarm": ("#c0201a", "8 4"), "cutoff": ("#8a0f0b", "14 3 2 3")}
+# Outlines, drawn from their centres.
+DOT, RING = "h0", "m-6 0a6 6 0 1 0 12 0a6 6 0 1 0 -12 0"
 MARKS = {
-    Quality.UNCERTAIN: ("D", INK),
-    Quality.BAD: ("x", "#7a3fb0"),
-    Quality.CALIBRATION: ("s", "#7a3fb0"),
-    Quality.OVER_RANGE: ("^", "#c0201a"),
+    Quality.UNCERTAIN: ("m-4 0l4 -4l4 4l-4 4z", INK),
+    Quality.BAD: ("m-3 -3l6 6m0 -6l-6 6", "#7a3fb0"),
+    Quality.CALIBRATION: ("m-3 -3h6v6h-6z", "#7a3fb0"),
+    Quality.OVER_RANGE: ("m-4 3l4 -7l4 7z", "#c0201a"),
 }
 Tick = tuple[float, str]  # how far along its axis, from 0 to 1, and its label
 
@@ -44,45 +45,80 @@ def time_ticks(site: Site, start: int, end: int) -> list[Tick]:
     return [(place, label) for place, label in zip(places, labels, strict=True) if 0 <= place <= 1]
 
 
-def chart(figures: Statistics, start: int, end: int, across: list[Tick]) -> dict[str, Any]:
-    """The plot as SVG, with the places of its labels."""
-    sensor = figures.sensor
+def chart(report: Report, stints: Sequence[Stint], across: list[Tick]) -> dict[str, Any]:
+    """Of one sensor, over all of its stints."""
+    sensor, start, end = stints[0].sensor, report.start, report.end
     summary = store.summarise(sensor, start, end, BUCKETS)
-    line, readings = line_of(sensor, summary, start, figures.end), summary.readings.between(start, end)
-    low, high = value_range(sensor, readings)
+    readings, by_hand = summary.readings.between(start, end), _by_hand(report, sensor.pk)
+    peaks = [peak for stint in stints if (peak := stint.figures.peak) and peak.value is not None]
+    limits = [(stint, level, limit) for stint in stints for level, limit in _levels(stint).items()]
+    extra = [*(limit for *_, limit in limits), *(peak.value for peak in peaks)]
+    canvas = Canvas.around(start, end, np.r_[readings.values, by_hand.values, extra], WIDTH, HEIGHT)
+    line = line_of(sensor, summary, start, min(end, max(now_ms(), sensor.last_time or 0, start + 1)))
     locator = ticker.MaxNLocator(6, steps=[1, 2, 5, 10])
-    levels = [level for level in locator.tick_values(low, high) if low <= level <= high]
-    figure = Figure(SIZE, frameon=False)
-    scale = BboxTransform(Bbox([[start, low], [end, high]]), Bbox.unit()) + figure.transFigure
-
-    def draw(x: Any, y: Any, **style: Any) -> None:
-        if len(x):
-            figure.add_artist(Line2D(x, y, transform=scale, **style))
-
-    grid: list[Any] = [[(start, level), (end, level)] for level in levels]
-    grid += [[(start + place * (end - start), edge) for edge in (low, high)] for place, _ in across]
-    boxes = [[(first, low), (first, high), (last, high), (last, low)] for first, last in line.gaps.tolist()]
-    figure.add_artist(LineCollection(grid, colors=GRID, linewidths=0.5, transform=scale, zorder=0))
-    figure.add_artist(PolyCollection(boxes, facecolors=GAP, linewidths=0, transform=scale, zorder=0))
-    for level, limit in sensor.limits.levels.items():
-        draw([start, end], [limit, limit], color=LIMITS[level][0], linestyle=LIMITS[level][1], linewidth=0.9)
-    draw(line.times, line.values, color=INK, linewidth=0.6, drawstyle="steps-post" if sensor.hold_seconds else None)
-    draw(line.alone.times, line.alone.values, color=INK, linestyle="", marker=".", markersize=2.5)
-    for quality, (marker, colour) in MARKS.items():
-        some = readings[readings.qualities == quality]
-        edge = low + (high - low) * (0.96 if quality == Quality.OVER_RANGE else 0.03)
-        style = {"color": colour, "marker": marker, "markersize": 3, "markeredgewidth": 0.5, "fillstyle": "none"}
-        draw(some.times, np.nan_to_num(some.values, nan=edge), linestyle="", **style)
-    if figures.peak and figures.peak.value is not None:
-        draw([figures.peak.time], [figures.peak.value], color=INK, marker="o", markersize=5, fillstyle="none")
-    svg = io.StringIO()
-    figure.savefig(svg, format="svg")
-
-    def height(value: float) -> float:
-        return (value - low) / (high - low)
-
+    ticks = [level for level in locator.tick_values(canvas.low, canvas.high) if canvas.low <= level <= canvas.high]
+    grid = "".join(canvas.level(tick) for tick in ticks) + "".join(f"M{at * WIDTH:.1f} 0V{HEIGHT}" for at, _ in across)
+    paths = [
+        f'<path d="{canvas.bands(_event(report))}" fill="#fdf1dc"/>',
+        f'<path d="{canvas.bands(line.gaps)}" fill="#d9dce0"/>',
+        _stroke(grid, "#e3e6ea", 1),
+        *(_limit(canvas.level(limit, stint.start, stint.end), level) for stint, level, limit in limits),
+        _stroke(canvas.line(line, is_stepped=bool(sensor.hold_seconds)), INK, 1.3),
+        _stroke(canvas.marks(line.alone.times, line.alone.values, DOT), INK, 4),
+        *_qualities(canvas, readings),
+        _stroke(canvas.marks([peak.time for peak in peaks], [peak.value for peak in peaks], RING), INK, 1.6),
+        _stroke(canvas.marks(by_hand.times, by_hand.values, DOT), "#1769b5", 10),
+    ]
+    frame = f'xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {HEIGHT}" fill="none" stroke-linejoin="round"'
     return {
-        "svg": svg.getvalue(),
-        "ticks": [(height(level), f"{level:g}") for level in levels],
-        "limits": [(height(limit), level, f"{limit:g}") for level, limit in sensor.limits.levels.items()],
+        "tag": sensor.tag,
+        "place": _places(stints),
+        "quantity": ", ".join(filter(None, [sensor.get_kind_display(), sensor.unit])),
+        "svg": f"<svg {frame}>{''.join(paths)}</svg>",
+        "ticks": [(canvas.share(tick), f"{tick:g}") for tick in ticks],
+        "limits": _labels(canvas, _levels(stints[-1])),
     }
+
+
+def _levels(stint: Stint) -> dict[str, float]:
+    return {level: limit for level in LIMITS if (limit := getattr(stint.limits, level)) is not None}
+
+
+def _labels(canvas: Canvas, levels: dict[str, float]) -> list[tuple[float, str, str]]:
+    """From the bottom up, each pushed clear of the one below."""
+    labels: list[tuple[float, str, str]] = []
+    for level, limit in sorted(levels.items(), key=lambda pair: pair[1]):
+        labels.append((max(canvas.share(limit), labels[-1][0] + LABEL_HEIGHT if labels else 0), level, f"{limit:g}"))
+    return labels
+
+
+def _places(stints: Sequence[Stint]) -> str:
+    moves = [f"from {when(now.start)} {now.place}" for then, now in pairwise(stints) if now.place != then.place]
+    return "; ".join(filter(None, [stints[0].place, *moves]))
+
+
+def _event(report: Report) -> np.ndarray:
+    spans = [[report.entry.start_time, report.entry.cleared_time or report.end]] if report.kind == Kind.INCIDENT else []
+    return np.array(spans).reshape(-1, 2)
+
+
+def _by_hand(report: Report, sensor_id: int) -> Readings:
+    taken = [one for one in report.standing_hand_readings if one.sensor_id == sensor_id]
+    return Readings.of([one.time for one in taken], [hand_held.in_sensors_unit(one) for one in taken])
+
+
+def _qualities(canvas: Canvas, readings: Readings) -> Iterable[str]:
+    """A reading with no number is marked at the top if it is over range, and otherwise at the bottom."""
+    for quality, (outline, colour) in MARKS.items():
+        some = readings[readings.qualities == quality]
+        edge = canvas.low + (canvas.high - canvas.low) * (0.96 if quality == Quality.OVER_RANGE else 0.03)
+        yield _stroke(canvas.marks(some.times, np.nan_to_num(some.values, nan=edge), outline), colour, 1.1)
+
+
+def _limit(path: str, level: str) -> str:
+    colour, dashes = LIMITS[level]
+    return f'<path d="{path}" stroke="{colour}" stroke-width="1.8" stroke-dasharray="{dashes}"/>'
+
+
+def _stroke(path: str, colour: str, width: float) -> str:
+    return f'<path d="{path}" stroke="{colour}" stroke-width="{width}" stroke-linecap="round"/>' if path else ""

@@ -1,77 +1,183 @@
-"""What a report holds, whichever way it is shown."""
+"""What a report is about, and the records that fall within it. Times are milliseconds since 1970."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+import hashlib
+import json
+from dataclasses import dataclass, field
 from datetime import datetime, time, timedelta
 from functools import cached_property
 from typing import Any
 
-from django.db.models import Count, Max
-from django.utils import timezone
+from django.db.models import Count, Q, QuerySet
 
-from apps.alarms.models import Alarm, Alarms
+from apps.alarms.models import Alarm, Alarms, Alert
+from apps.feeds import health
+from apps.reports.models import HandReading, Kind
+from apps.reports.stints import Stint, stints_of
+from apps.sensors.calibrations import calibrations_during
 from apps.sensors.kinds import KINDS
-from apps.sensors.models import Sensor
-from apps.sensors.readings import from_ms, to_ms
-from apps.sensors.selection import chosen_sensors, period
-from apps.sensors.statistics import Statistics, statistics
+from apps.sensors.models import Calibration, Sensor
+from apps.sensors.placements import Whereabouts
+from apps.sensors.readings import from_ms
 from apps.sites.models import Site
+from apps.training.versions import listed_versions
+from minesafety.refusal import Refusal
 
-METHOD = (
-    "Figures come from every measured reading: good, uncertain and over range. Faulty and calibration readings count "
-    "as missing, and their exceedances are still listed among the alarms. Means are weighted by time. Time over a "
-    "limit counts readings at or beyond it, and no gaps. Where low values are the danger, the peak is the lowest."
-)
+MOST_NEIGHBOURS = 8
 
 
 @dataclass
 class Report:
     site: Site
+    kind: str
     start: int
     end: int
-    sensors: list[Sensor]
-    is_partial: bool = False  # only some of the site's sensors were asked for
+    tags: list[str] = field(default_factory=list)  # the sensors that were asked for; none means all
+    shift: str = ""
+    subject: dict[str, int] = field(default_factory=dict)  # the id of an `alarm`, `alert` or `model_version`
+
+    @property
+    def scope(self) -> dict[str, Any]:
+        """To store, and to give back as `Report(site, **scope)`."""
+        return {name: getattr(self, name) for name in ("kind", "start", "end", "tags", "shift", "subject")}
+
+    @property
+    def key(self) -> str:
+        """The same whenever this report is asked for. An incident's period grows while it lasts, so is left out."""
+        return digest([self.kind, sorted(self.tags), self.subject or [self.start, self.end]])
+
+    @property
+    def span(self) -> dict[str, str]:
+        return {"from": self.site.iso(self.local(self.start)), "to": self.site.iso(self.local(self.end))}
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """The query string that asks for it."""
+        return {"kind": self.kind, "sensor": self.tags, **(self.subject or self.span)}
 
     @property
     def title(self) -> str:
+        start, label = self.local(self.start), Kind(self.kind).label
+        if self.kind == Kind.MODEL:
+            return f"{label}, {self.version}"
+        if self.kind == Kind.INCIDENT:
+            what = self.entry.sensor.tag if self.entry.is_exceedance else self.entry.get_kind_display().lower()
+            return f"{label}, {what}, {self.local(self.entry.start_time):%Y-%m-%d %H:%M}"
+        if self.kind == Kind.SHIFT:
+            return f"{label}, {start:%Y-%m-%d} {self.shift}, {start:%H:%M} to {self.local(self.end):%H:%M}"
+        return f"{label}, {self._days()}"
+
+    def _days(self) -> str:
         start, end = self.local(self.start), self.local(self.end)
         if start.time() != time() or end.time() != time():
             return f"{start:%Y-%m-%d %H:%M} to {end:%Y-%m-%d %H:%M}"
         last = end.date() - timedelta(days=1)
+        if start.day == end.day == 1 and last.replace(day=1) == start.date():
+            return f"{start:%B %Y}"
         return str(last) if last == start.date() else f"{start.date()} to {last}"
 
     @property
+    def file_stem(self) -> str:
+        stem = "report" if self.kind == Kind.PERIOD else f"{self.kind}-report"
+        if self.subject:
+            return f"{stem}-{next(iter(self.subject.values()))}"
+        return f"{stem}-{self.local(self.start):{'%Y-%m-%d-%H%M' if self.shift else '%Y-%m-%d'}}"
+
+    @property
+    def is_partial(self) -> bool:
+        return bool(self.tags or self.subject)
+
+    def local(self, moment: int) -> datetime:
+        return from_ms(moment).astimezone(self.site.zone)
+
+    @cached_property
+    def entry(self) -> Any:
+        """An incident's exceedance or alert. Where later data has superseded it, the one that took its place."""
+        if "alert" in self.subject:
+            return self._found(self.site.alerts.all(), "alert")
+        first = self._found(Alarm.objects.published().filter(site=self.site), "alarm")
+        alike = Alarm.objects.current().filter(**first.point).during(first.start_time, first.end_time + 1)
+        return (first.superseded_by_id and alike.order_by("start_time").first()) or first
+
+    @cached_property
+    def version(self) -> Any:
+        return self._found(listed_versions(self.site), "model_version")
+
+    def _found(self, rows: QuerySet[Any], name: str) -> Any:
+        if row := rows.filter(pk=self.subject[name]).first():
+            return row
+        raise Refusal(f"{self.site} has no {name.replace('_', ' ')} {self.subject[name]}.")
+
+    @cached_property
+    def whereabouts(self) -> Whereabouts:
+        return Whereabouts(self.site)
+
+    @cached_property
+    def sensors(self) -> list[Sensor]:
+        if self.kind == Kind.MODEL:
+            return []
+        by_tag, order = {sensor.tag: sensor for sensor in self.site.sensors.all()}, list(KINDS)
+        if self.kind == Kind.INCIDENT:
+            return [by_tag[tag] for tag in dict.fromkeys([*self._involved(), *self.tags]) if tag in by_tag]
+        chosen = [by_tag[tag] for tag in self.tags or by_tag if tag in by_tag]
+        return sorted(chosen, key=lambda sensor: order.index(sensor.kind))
+
+    def _involved(self) -> list[str]:
+        """The incident's sensor, its neighbours at that time, and others that were over a limit meanwhile."""
+        entry, near = self.entry, []
+        if entry.sensor_id:
+            beside = self.whereabouts.neighbours(entry.sensor_id, entry.start_time).nearest_first
+            near = [sensor.tag for sensor in (entry.sensor, *beside[:MOST_NEIGHBOURS])]
+        others = self._in_period().order_by("start_time").values_list("sensor__tag", flat=True)[:200]
+        return [*near, *list(dict.fromkeys(others))[: MOST_NEIGHBOURS // 2]]
+
+    @cached_property
+    def stints(self) -> list[Stint]:
+        return [one for sensor in self.sensors for one in stints_of(sensor, self.whereabouts, self.start, self.end)]
+
+    def _in_period(self) -> Alarms:
+        return Alarm.objects.current().filter(site=self.site).during(self.start, self.end)
+
+    def _of_its_sensors(self, rows: Any) -> Any:
+        return rows.filter(Q(sensor__in=self.sensors) | Q(sensor=None)) if self.is_partial else rows
+
+    @property
     def alarms(self) -> Alarms:
-        """Those in force at any time in the period, oldest first."""
-        alarms = Alarm.objects.current().filter(site=self.site).during(self.start, self.end)
-        alarms = alarms.order_by("start_time", "-level", "pk")
-        return alarms.filter(sensor__in=self.sensors) if self.is_partial else alarms
+        """The exceedances in force at any time in the period, oldest first."""
+        return self._of_its_sensors(self._in_period()).order_by("start_time", "-level", "pk")
+
+    @property
+    def superseded(self) -> Alarms:
+        rows = Alarm.objects.superseded().filter(site=self.site, start_time__lt=self.end, end_time__gte=self.start)
+        return self._of_its_sensors(rows).order_by("start_time", "pk")
 
     @cached_property
     def alarm_counts(self) -> dict[str, int]:
         return {"alarm": 0, "warning": 0} | dict(self.alarms.order_by().values_list("level").annotate(Count("pk")))
 
-    def figures(self, sensors: Iterable[Sensor] | None = None) -> list[Statistics]:
-        return [statistics(sensor, self.start, self.end) for sensor in (self.sensors if sensors is None else sensors)]
+    @property
+    def alerts(self) -> QuerySet[Alert]:
+        during = Q(start_time__lt=self.end) & (Q(cleared_time=None) | Q(cleared_time__gt=self.start))
+        return self._of_its_sensors(self.site.alerts.filter(during)).order_by("start_time", "pk")
 
-    def local(self, moment: int) -> datetime:
-        return from_ms(moment).astimezone(self.site.zone)
+    @property
+    def calibrations(self) -> QuerySet[Calibration]:
+        return calibrations_during(self.sensors, self.start, self.end).reverse()
+
+    @property
+    def hand_readings(self) -> QuerySet[HandReading]:
+        rows = self.site.hand_readings.filter(time__gte=self.start, time__lt=self.end)
+        return self._of_its_sensors(rows).select_related("sensor").reverse()
+
+    @cached_property
+    def standing_hand_readings(self) -> list[HandReading]:
+        return list(self.hand_readings.filter(struck_out=""))
+
+    @cached_property
+    def outages(self) -> list[tuple[int, int]]:
+        """The server's own downtime, which matters only where it was being fed."""
+        found = health.outages(self.start, self.end) if health.is_live(self.site) else []
+        return sorted((outage.start_time, outage.end_time) for outage in found)
 
 
-def chosen_report(site: Site, options: Mapping[str, Any], tags: Iterable[str] | None = None) -> Report:
-    """For `from` and `to`. With one of them it covers a day, and with neither the last day that has data."""
-    given = [site.parse_time(options[name]) if options.get(name) else None for name in ("from", "to")]
-    # Adding a day to a local time follows the clock, so a day may have 23 or 25 hours.
-    day = timedelta(days=1)
-    first = given[0] or (given[1] - day if given[1] else _last_day(site))
-    start, end = period(site, options, to_ms(first), to_ms(first + day))
-    tags = [tag for tag in tags or () if tag]
-    order = list(KINDS)
-    sensors = sorted(chosen_sensors(site, tags), key=lambda sensor: order.index(sensor.kind))
-    return Report(site, start, end, sensors, is_partial=bool(tags))
-
-
-def _last_day(site: Site) -> datetime:
-    newest = site.sensors.aggregate(newest=Max("last_time"))["newest"]
-    moment = timezone.now() if newest is None else from_ms(newest)
-    return datetime.combine(moment.astimezone(site.zone).date(), time(), site.zone)
+def digest(facts: Any) -> str:
+    return hashlib.sha256(json.dumps(facts, default=str).encode()).hexdigest()

@@ -1,48 +1,76 @@
-from datetime import timedelta
+"""A report as it stands now, and what a site chooses about its reports."""
+
 from urllib.parse import urlencode
 
+from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpResponse, HttpResponseBase
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 
-from apps.reports.files import report_download
-from apps.reports.report import METHOD, Report, chosen_report
-from apps.reports.wording import sensor_row
+from apps.reports import archive, schedules
+from apps.reports.choosing import beside, chosen_report, report_around
+from apps.reports.contents import preview
+from apps.reports.files import download_now, is_small
+from apps.reports.models import Kind
+from apps.reports.report import Report
 from apps.sensors import charts
-from apps.sensors.readings import to_ms
+from apps.sites import shifts
 from apps.sites.access import SiteRequest, site_page
 from apps.sites.models import Site
 
-SENSORS_PER_PAGE, ALARMS_SHOWN = 20, 30
-SPANS = {"Day": 1, "7 days": 7, "30 days": 30}
+SENSORS_PER_PAGE = 20
+TABS = {Kind.SHIFT: "Shift", Kind.DAILY: "Day", Kind.MONTHLY: "Month", Kind.REGISTER: "Exceedance register"}
 
 
 @site_page()
 def reports(request: SiteRequest, site: Site) -> HttpResponse:
-    report = chosen_report(site, request.GET)
+    report = chosen_report(site, request.GET or {"kind": Kind.DAILY}, request.GET.getlist("sensor"))
     page = Paginator(report.sensors, SENSORS_PER_PAGE).get_page(request.GET.get("page"))
-    start, end = report.local(report.start), report.local(report.end)
     context = {
         "report": report,
-        "has_data": any(sensor.last_time is not None for sensor in report.sensors),
+        "has_data": report.subject or any(sensor.last_time is not None for sensor in report.sensors),
         "page": page,
-        "rows": [sensor_row(figures) for figures in report.figures(page)],
-        "alarms": report.alarms.prefetch_related("sensor", "acknowledged_by")[:ALARMS_SHOWN],
-        "alarm_count": sum(report.alarm_counts.values()),
+        "document": preview(report, list(page), archive.ROWS_ON_PAGE),
+        "stored": site.reports.filter(key=report.key).order_by("-revision").first(),
+        "query": urlencode(report.options, doseq=True),
+        "span": urlencode({"sensor": report.tags, **report.span}, doseq=True),
         "period": dict(zip(("from", "to"), charts.times([report.start, report.end], site.zone), strict=True)),
-        "query": _query(report, report.start, report.end),
-        "earlier": _query(report, to_ms(start - (end - start)), report.start),
-        "later": _query(report, report.end, to_ms(end + (end - start))),
-        "spans": {label: _query(report, to_ms(end - timedelta(days)), report.end) for label, days in SPANS.items()},
-        "method": METHOD,
     }
-    return render(request, "reports/reports.html", context)
+    if report.kind == Kind.INCIDENT:
+        context["curves"] = urlencode({"sensor": [sensor.tag for sensor in report.sensors], **report.span}, doseq=True)
+    return render(request, "reports/reports.html", context if report.subject else context | _ways_on(report))
+
+
+def _ways_on(report: Report) -> dict[str, object]:
+    newest = max((sensor.last_time or 0 for sensor in report.sensors), default=0)
+    within = min(max(newest, report.start), report.end - 1)
+    tabs = [(label, kind, report_around(report.site, kind, within)) for kind, label in TABS.items()]
+    return {
+        "tabs": [(label, kind == report.kind, urlencode(other.options, doseq=True)) for label, kind, other in tabs],
+        **{name: urlencode(beside(report, by).options, doseq=True) for name, by in (("earlier", -1), ("later", 1))},
+    }
 
 
 @site_page()
 def download(request: SiteRequest, site: Site, ending: str) -> HttpResponseBase:
-    return report_download(chosen_report(site, request.GET, request.GET.getlist("sensor")), ending)
+    report = chosen_report(site, request.GET, request.GET.getlist("sensor"))
+    return download_now(report, ending) if is_small(report) else redirect(archive.ask_for(report, request.user))
 
 
-def _query(report: Report, start: int, end: int) -> str:
-    return urlencode({"from": report.site.iso(report.local(start)), "to": report.site.iso(report.local(end))})
+@site_page()
+def schedule(request: SiteRequest, site: Site) -> HttpResponse:
+    if request.method == "POST":
+        if "name" in request.POST:
+            rows = zip(request.POST.getlist("name"), request.POST.getlist("start"), strict=False)
+            shifts.set_shifts(site, [shifts.parse_shift(name, start) for name, start in rows if name.strip() or start])
+        else:
+            schedules.set_schedules(site, request.POST.getlist("kind"))
+        messages.success(request, "Saved.")
+        return redirect("shifts", site.slug)
+    chosen, pattern = schedules.scheduled_kinds(site), shifts.pattern(site)
+    context = {
+        "kinds": [(Kind(kind), when, kind in chosen) for kind, when in schedules.SCHEDULED.items()],
+        "shifts": [*pattern, *[("", None)] * 2][: shifts.MOST_SHIFTS],
+        "are_usual": not site.shifts.exists(),
+    }
+    return render(request, "reports/schedule.html", context)

@@ -1,10 +1,14 @@
-// Filled by apps/reports/pdf.py. Its strings are printed as they are: never pass one to eval.
+// Sets a document of apps/reports/document.py. Its strings are printed as they are: never pass one to eval.
 #let report = json(bytes(sys.inputs.report))
+#let endorsement = report.endorsement
 #let muted = rgb("#5a6572")
 #let rule = rgb("#d8dce1")
 #let attention = rgb("#7a3fb0")
-#let tones = (alarm: rgb("#c0201a"), warning: rgb("#946000"))
-#let shapes = (alarm: "■", warning: "▲")
+#let tones = (cutoff: rgb("#8a0f0b"), alarm: rgb("#c0201a"), warning: rgb("#946000"), attention: attention)
+#let shapes = (cutoff: "✖", alarm: "■", warning: "▲", attention: "◆")
+#let standing = if endorsement == none { "Not signed" } else {
+  endorsement.number + if endorsement.signatures.len() > 0 { ", signed" } else { ", draft" }
+}
 
 #set document(title: report.site + ": " + report.title)
 #set text(font: ("DejaVu Sans", "Noto Sans CJK SC", "Microsoft YaHei", "PingFang SC"), size: 8pt, fill: rgb("#1b222b"))
@@ -12,117 +16,103 @@
   paper: "a4",
   margin: (x: 14mm, y: 18mm),
   header: if report.is_simulated { align(center, strong[Simulated data. This is not a real mine.]) },
-  footer: context text(7pt, muted)[
-    #report.site · #report.title · Advisory only. Made by minesafety at #report.made.
-    #h(1fr) #counter(page).display("1 of 1", both: true)
-  ],
+  footer: context text(6.5pt, muted, grid(
+    columns: (1fr, auto),
+    gutter: 12pt,
+    [#report.site · #report.title \ #standing · Advisory only. Made by minesafety at #report.made.],
+    counter(page).display("1 of 1", both: true),
+  )),
 )
 #show heading: set block(above: 18pt, below: 8pt)
 #show heading: set text(11pt)
 
 #let aside(body) = text(7pt, muted, body)
-#let marked(level, body) = if level == "" { body } else { text(tones.at(level), strong[#shapes.at(level)~#body]) }
+#let marked(tone, body) = if tone in tones { text(tones.at(tone), strong[#shapes.at(tone)~#body]) } else { body }
 #let notice(body) = block(width: 100%, inset: 6pt, stroke: attention, radius: 2pt, body)
-#let fact(label, value) = [#aside(label) \ #text(15pt, strong(value))]
 // Tags and causes may be long runs with no space in them, which would overprint the next column.
-#let breakable(words) = words.replace(regex("[!-~]{14}"), run => run.text + "\u{200b}")
-#let listing(columns, align, header, rows, split: false) = text(7.5pt, table(
-  columns: columns,
-  align: align,
-  inset: (x: 4pt, y: 4pt),
+#let breakable(words) = if words.len() < 14 { words } else { words.replace(regex("[!-~]{14}"), run => run.text + "\u{200b}") }
+#let shown(cell) = {
+  let words = marked(cell.at("tone", default: ""), breakable(cell.text))
+  if cell.at("is_name", default: false) { strong(words) } else { words }
+  if cell.at("flag", default: "") != "" [ #text(6.5pt, attention)[◆~#cell.flag]]
+  if cell.at("note", default: "") != "" [#if cell.text != "" { linebreak() }#text(6.3pt, muted, breakable(cell.note))]
+}
+#let listing(columns, rows) = text(7.5pt, table(
+  columns: columns.map(column => if column.width == 0 { 1fr } else { column.width * 1pt }),
+  align: columns.map(column => if column.is_number { right } else { left }),
+  inset: 4pt,
   stroke: (x: none, y: 0.4pt + rule),
-  table.header(..header.map(aside)),
-  ..rows.flatten().map(table.cell.with(breakable: split)),
+  table.header(..columns.map(column => aside(column.title))),
+  // A row that may not split would run off the page, given a long enough cause.
+  ..rows.flatten().map(cell => table.cell(breakable: cell.text.len() + cell.at("note", default: "").len() > 400, shown(cell))),
 ))
 
-#let panel(sensor) = block(breakable: false, below: 12pt, {
+#let panel(chart) = block(breakable: false, below: 12pt, {
   let (width, height) = (6.4in, 1.25in)
-  [#strong(sensor.tag) #sensor.name #h(1fr) #aside((sensor.kind, sensor.unit).filter(part => part != "").join(", "))]
+  grid(columns: (1fr, auto), gutter: 8pt, [#strong(chart.tag) #chart.place], aside(chart.quantity))
   v(4pt, weak: true)
   pad(left: 26pt, bottom: 10pt, block(width: width, height: height, stroke: 0.5pt + rule, {
-    place(image(bytes(sensor.chart.svg), format: "svg", width: width))
-    for (at, label) in sensor.chart.ticks {
-      place(right, dx: -width - 3pt, dy: (1 - at) * height - 2.5pt, aside(label))
-    }
-    for (at, label) in report.across {
-      place(center, dx: (at - 0.5) * width, dy: height + 4pt, aside(label))
-    }
-    for (at, level, label) in sensor.chart.limits {
-      // The warning's label moves aside when the two limits are close.
-      let close = level == "warning" and calc.abs(at - sensor.chart.limits.last().at(0)) < 0.07
-      let shift = if close and sensor.chart.limits.len() > 1 { 6pt * if at > sensor.chart.limits.last().at(0) { -1 } else { 1 } } else { 0pt }
-      place(dx: width + 3pt, dy: (1 - at) * height - 2.5pt + shift, text(6.5pt, tones.at(level))[#shapes.at(level)~#label])
+    place(image(bytes(chart.svg), format: "svg", width: width))
+    for (at, label) in chart.ticks { place(right, dx: -width - 3pt, dy: (1 - at) * height - 2.5pt, aside(label)) }
+    for (at, label) in report.across { place(center, dx: (at - 0.5) * width, dy: height + 4pt, aside(label)) }
+    for (at, level, label) in chart.limits {
+      place(dx: width + 3pt, dy: (1 - at) * height - 2.5pt, text(6.5pt, tones.at(level))[#shapes.at(level)~#label])
     }
   }))
 })
 
 #text(18pt, strong(report.site))
 #v(9pt, weak: true)
-#text(12pt)[Monitoring report, #report.title]
+#text(12pt, report.title)
 #v(7pt, weak: true)
-#aside[
-  #report.period.
-  #if report.is_unfinished [The period is not over, so the figures run to #report.made.]
-  #if report.is_partial [Only the sensors listed are covered.]
-]
+#aside((report.period, ..report.remarks).join(" "))
 #if report.notice != "" { notice(report.notice) }
+#if endorsement != none and endorsement.reason != "" { notice[#strong(endorsement.number). #endorsement.reason] }
 
-#let total = report.counts.alarm + report.counts.warning
 #block(width: 100%, inset: 9pt, fill: rgb("#f2f4f6"), radius: 3pt, grid(
-  columns: (1fr, 1fr, 1.4fr, 1.6fr),
-  fact([Alarms], marked(if report.counts.alarm > 0 { "alarm" } else { "" }, str(report.counts.alarm))),
-  fact([Warnings], marked(if report.counts.warning > 0 { "warning" } else { "" }, str(report.counts.warning))),
-  fact([Sensors with data], [#report.sensors.filter(sensor => sensor.peak != "No data").len() of #report.sensors.len()]),
-  fact([Sensors with under 99% coverage], str(report.sensors.filter(sensor => sensor.is_incomplete).len())),
+  columns: report.facts.map(_ => auto).intersperse(1fr),
+  ..report.facts.map(fact => [#aside(fact.note) \ #text(13pt, strong(marked(fact.at("tone", default: ""), fact.text)))]).intersperse(h(8pt)),
 ))
 
-= Sensors
-#listing(
-  (1fr, 46pt, 78pt, 66pt, 60pt, 60pt, 46pt),
-  (left, right, right, right, right, right, right),
-  ([Sensor], [Limits], [Peak], [Mean], [Time over warning], [Time over alarm], [Coverage]),
-  report.sensors.map(sensor => (
-    [#strong(breakable(sensor.tag)) #if sensor.needs != "" { text(7pt, attention)[◆~#sensor.needs] } \ #aside(breakable(sensor.name))],
-    sensor.limits,
-    [#marked(sensor.level, sensor.peak) \ #text(6.2pt, muted, sensor.peak_time)],
-    sensor.mean,
-    sensor.over.warning,
-    sensor.over.alarm,
-    if sensor.is_incomplete { text(attention, strong[◆~#sensor.coverage]) } else { sensor.coverage },
-  )),
-)
-#aside(report.method)
-
-= Alarms and warnings
-#if total == 0 [None was registered. That says nothing of the time without data.] else {
-  if total > report.alarms.len() {
-    notice[Only #report.alarms.len() of #total are printed, alarms before warnings. The spreadsheet and the CSV list them all.]
-  }
-  listing(
-    (54pt, 54pt, 66pt, 76pt, 44pt, 58pt, 1fr),
-    (left, left, left, right, right, right, left),
-    ([Start], [Level], [Sensor], [Peak], [Limit], [Lasted], [Cause]),
-    report.alarms.map(alarm => (
-      alarm.start,
-      marked(alarm.level, upper(alarm.level.first()) + alarm.level.slice(1)),
-      breakable(alarm.tag),
-      [#alarm.peak \ #text(6.2pt, muted, alarm.peak_time)],
-      alarm.limit,
-      alarm.lasted,
-      [#if alarm.cause == "" [No cause recorded] else { breakable(alarm.cause) } \ #aside(alarm.notes)],
-    )),
-    // A row that may not split would run off the page, given a long enough cause.
-    split: report.alarms.any(alarm => alarm.cause.len() > 500),
-  )
+#if endorsement != none and endorsement.signatures.len() > 0 {
+  let columns = ("Signed by", "As", "Account", "At").map(title => (title: title, width: 0, is_number: false))
+  listing(columns, endorsement.signatures.map(row => row.map(words => (text: words))))
+  v(4pt, weak: true)
+  text(6.3pt, muted)[SHA-256 of the signed content: #endorsement.digest]
 }
 
-#let charted = report.sensors.filter(sensor => sensor.chart != none)
-#if charted.len() > 0 [
+#for part in report.tables.filter(part => part.rows.len() > 0 or part.empty != "") {
+  heading(part.title)
+  if part.rows.len() == 0 { part.empty } else {
+    if part.total > part.rows.len() {
+      notice[Only #part.rows.len() of #part.total are printed, which are the worst. The spreadsheet lists more.]
+    }
+    listing(part.columns, part.rows)
+    if part.remark != "" { block(above: 6pt, aside(part.remark)) }
+  }
+}
+
+#if report.bars.len() > 0 [
+  = Scores beside their baselines
+  #for score in report.bars {
+    block(breakable: false, below: 9pt, grid(
+      columns: (110pt, 1fr, 70pt),
+      gutter: 3pt,
+      align: horizon,
+      grid.cell(colspan: 3)[#strong(score.name) #aside(score.sense)],
+      ..score.bars.zip((rgb("#2b3440"), rgb("#b4bcc6"))).map((((label, length, figure), fill)) => (
+        aside(label), rect(width: length * 100%, height: 7pt, fill: fill), figure,
+      )).flatten(),
+    ))
+  }
+]
+
+#if report.charts.len() > 0 [
   = Curves
   #block(sticky: true, aside[
-    Every peak is drawn, and the worst is ringed. Grey marks missing data.
-    #text(tones.warning)[▲~warning] and #text(tones.alarm)[■~alarm] limits.
-    Readings: ◇~uncertain, ×~bad, □~calibration, △~over range.
+    Every peak is drawn, and the worst is ringed. Grey marks missing data. The limits are those then in force:
+    #text(tones.warning)[▲~warning], #text(tones.alarm)[■~alarm], #text(tones.cutoff)[✖~cut-off].
+    Readings: ◇~uncertain, ×~bad, □~calibration, △~over range, #text(rgb("#1769b5"))[●]~hand-held.
   ])
-  #charted.map(panel).join()
+  #report.charts.map(panel).join()
 ]

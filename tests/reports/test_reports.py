@@ -8,36 +8,16 @@ import pytest
 import typst
 from django.core.management import CommandError, call_command
 from pypdf import PdfReader
-from python_calamine import CalamineWorkbook
 
 from apps.alarms.answers import acknowledge
-from apps.reports import drawing, pdf
-from apps.reports.report import chosen_report
+from apps.reports import drawing, files, pdf
+from apps.reports.choosing import chosen_report
 from apps.sensors.readings import Readings
 from tests.conftest import require
 from tests.history import START, add_sensor, each_minute, upload
+from tests.reports.files import API, SITE, download, sheets, text_of
 
 MARKUP = '#read("/x") *bold* $x$ <b> \\'
-
-
-@pytest.fixture
-def sensor(site):
-    sensor = add_sensor(site, name="Ściana wlot, łączność")
-    upload(sensor, each_minute([0.2] * 100 + [0.9, 1.37, 0.9] + [0.2] * 257))
-    return sensor
-
-
-def text_of(document):
-    text = " ".join(page.extract_text() for page in PdfReader(io.BytesIO(document)).pages)
-    return " ".join(text.replace("\u200b", "").split())
-
-
-def download(client, ending, query=""):
-    return client.get(f"/sites/test-mine/report.{ending}{query}").getvalue()
-
-
-def spreadsheet(client):
-    return CalamineWorkbook.from_filelike(io.BytesIO(download(client, "xlsx")))
 
 
 def test_the_pdf_gives_the_last_day_with_data(sensor, engineer):
@@ -53,17 +33,15 @@ def test_the_page_api_and_spreadsheet_agree(sensor, engineer):
     mean = pytest.approx((357 * 0.2 + 1.8 + 1.37) / 360)
     first, second = engineer.get("/api/v1/sites/test-mine/report/").json()["sensors"]
     assert first["peak"] == {"time": "2026-03-14T09:41:00+00:00", "value": 1.37, "over_range": False}
-    assert (first["mean"], first["coverage"], first["seconds_beyond"]) == (mean, 0.25, {"warning": 180, "alarm": 60})
+    assert (first["mean"], first["coverage"]) == (mean, 0.25)
+    assert (first["seconds_beyond"]["warning"], first["seconds_beyond"]["alarm"]) == (180, 60)
     assert (second["peak"], second["mean"], second["coverage"]) == (None, None, 0)
 
-    book = spreadsheet(engineer)
-    _, first, second = book.get_sheet_by_name("Sensors", load_merged_cells=False).to_python()
-    assert first[6:13] == [1.37, datetime(2026, 3, 14, 9, 41), "highest", mean, 3, 1, 25]
-    assert second[6:13] == ["", "", "no data", "", "", "", 0]
-    assert [row[1] for row in book.get_sheet_by_name("Alarms", load_merged_cells=False).to_python()[1:]] == [
-        "warning",
-        "alarm",
-    ]
+    book = sheets(download(engineer, "xlsx"))
+    first, second = ([*row.values()][6:13] for row in book["Sensors"])
+    assert first == [1.37, datetime(2026, 3, 14, 9, 41), "highest", mean, 3, 1, 25]
+    assert second == ["", "", "no data", "", "", "", 0]
+    assert [row["Level"] for row in book["Alarms"]] == ["warning", "alarm"]
 
     page = engineer.get("/sites/test-mine/reports/").text
     assert "1.37" in page and "No data" in page
@@ -108,7 +86,7 @@ def test_a_simulated_site_says_so_in_both_files(sensor, site, engineer):
     site.is_simulated = True
     site.save()
     assert "Simulated data" in text_of(download(engineer, "pdf"))
-    assert "simulated" in spreadsheet(engineer).sheet_names[0]
+    assert all("simulated" in name for name in sheets(download(engineer, "xlsx")))
 
 
 def test_a_chart_keeps_a_one_second_spike_and_breaks_at_a_gap(site):
@@ -117,15 +95,15 @@ def test_a_chart_keeps_a_one_second_spike_and_breaks_at_a_gap(site):
     sensor = add_sensor(site)
     upload(sensor, Readings.of(START + 1000 * np.arange(40_000), values)[np.r_[:20_000, 25_000:40_000]])
     report = chosen_report(site, {})
-    chart = drawing.chart(report.figures()[0], report.start, report.end, [])
-    curve = re.search(rf'<path d="([^"]*)"[^>]*stroke: {drawing.INK}; stroke-width: 0.6', chart["svg"])[1]
-    tops = [1 - float(y) / (72 * drawing.SIZE[1]) for y in re.findall(r"[ML] \S+ (\S+)", curve)]
+    chart = drawing.chart(report, report.stints, [])
+    curve = re.search(rf'<path d="([^"]*)" stroke="{drawing.INK}" stroke-width="1.3"', chart["svg"])[1]
+    tops = [1 - float(y) / drawing.HEIGHT for y in re.findall(r"[ML]\S+ ([\d.]+)", curve)]
     assert max(tops) == pytest.approx(next(height for height, label in chart["ticks"] if label == "3"), abs=0.01)
     assert curve.count("M") == 2
 
 
 def test_too_many_alarms_to_print_are_counted_and_the_worst_kept(sensor, engineer, monkeypatch):
-    monkeypatch.setattr(pdf, "MOST_ALARMS", 1)
+    monkeypatch.setattr(pdf, "MOST_PRINTED", 1)
     text = text_of(download(engineer, "pdf"))
     assert "Only 1 of 2 are printed" in text and "■ Alarm" in text and "▲ Warning" not in text
 
@@ -133,7 +111,7 @@ def test_too_many_alarms_to_print_are_counted_and_the_worst_kept(sensor, enginee
 def test_a_day_follows_the_mines_clock(site):
     site.timezone = "Europe/Warsaw"
     report = chosen_report(site, {"from": "2026-03-29"})
-    assert (report.title, report.end - report.start) == ("2026-03-29", 23 * 3_600_000)
+    assert (report.title, report.end - report.start) == ("Monitoring report, 2026-03-29", 23 * 3_600_000)
 
 
 @pytest.mark.parametrize(
@@ -146,10 +124,28 @@ def test_any_period_makes_a_report(sensor, engineer, query):
 
 @pytest.mark.parametrize(
     ("options", "cause"),
-    [({"out": "report.docx"}, ".pdf or .xlsx"), ({"from": "2026-03-14", "to": "2026-03-14"}, "end after it starts")],
+    [
+        ({"out": "report.docx"}, ".pdf or .xlsx"),
+        ({"from": "2026-03-14", "to": "2026-03-14"}, "end after it starts"),
+        ({"kind": "weekly"}, "not a kind"),
+        ({"kind": "incident"}, "needs an alarm"),
+        ({"alarm": 999}, "no alarm 999"),
+        ({"kind": "daily", "from": "2026-03-14", "to": "2026-03-16"}, "longer than"),
+        ({"stored": 9}, "no stored report"),
+    ],
 )
 def test_the_command_refuses_with_the_cause(sensor, tmp_path, monkeypatch, options, cause):
     monkeypatch.chdir(tmp_path)
     with pytest.raises(CommandError, match=cause):
         call_command("report", site="test-mine", **{"out": "report.pdf"} | options)
     assert not list(tmp_path.iterdir())
+
+
+def test_a_large_report_is_made_by_a_job_and_not_in_the_request(sensor, engineer, run_jobs, monkeypatch):
+    monkeypatch.setattr(files, "SMALL_READINGS", 100)
+    answer = engineer.get(API + "report.pdf")
+    assert (answer.status_code, answer.json()["state"]) == (202, "pending")
+    assert "Waiting for a worker" in engineer.get(SITE + "report.pdf", follow=True).text
+    run_jobs()
+    [stored] = engineer.get(API + "reports/").json()["results"]
+    assert "1.37 %" in text_of(engineer.get(f"{API}reports/{stored['id']}/report.pdf").getvalue())

@@ -25,7 +25,12 @@ SECTIONS = {
     "Gas": {"explorer": "Curves", "forecasts": "Forecast", "heating": "Heating", "anomalies": "Labelling"},
     "Fire": {"fire": "Cameras", "pictures": "Pictures"},
     "Equipment": {"fleet": "Equipment"},
-    "Reports": {"reports": "Reports"},
+    "Reports": {
+        "reports": "Figures",
+        "stored-reports": "Stored and signed",
+        "hand-readings": "Hand-held readings",
+        "shifts": "Schedule and shifts",
+    },
     "Set-up": {"sensors": "Sensors", "imports": "Import", "feeds": "Feeds", "studio": "Training"},
 }
 FOR_ADMINISTRATORS = {"notifications"}

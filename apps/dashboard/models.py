@@ -1,0 +1,50 @@
+from django.db import models
+from django.urls import reverse
+
+from apps.jobs.models import Job
+from apps.sensors.models import Sensor
+from apps.sites.models import Site
+
+
+class Display(models.Model):
+    """A link that shows one site's wall display, and nothing else, until it is revoked. Only its digest is kept."""
+
+    site = models.ForeignKey(Site, models.CASCADE, related_name="displays")
+    name = models.CharField(max_length=100, blank=True)
+    digest = models.CharField(max_length=64, unique=True)
+    created_by = models.CharField(max_length=200)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["id"]
+
+
+class Plan(models.Model):
+    """A drawing of the mine, or of one seam or district."""
+
+    site = models.ForeignKey(Site, models.CASCADE, related_name="plans")
+    name = models.CharField(max_length=100)
+    original = models.FileField(upload_to="plans", max_length=200)
+    picture = models.FileField(upload_to="plans", max_length=200)  # PNG; none until the job has drawn it
+    width = models.PositiveIntegerField(default=0)  # pixels
+    height = models.PositiveIntegerField(default=0)
+    job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
+
+    class Meta:
+        ordering = ["name", "id"]
+
+    def get_absolute_url(self) -> str:
+        return reverse("plan", args=[self.site.slug, self.pk])
+
+
+class Pin(models.Model):
+    """Where a sensor is on a drawing, from 0 to 1 across and down."""
+
+    plan = models.ForeignKey(Plan, models.CASCADE, related_name="pins")
+    sensor = models.ForeignKey(Sensor, models.CASCADE, related_name="+")
+    x = models.FloatField()
+    y = models.FloatField()
+    place = models.TextField(blank=True)  # the sensor's when it was pinned, which shows a move that the plan has missed
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["plan", "sensor"], name="one_pin_per_sensor")]

@@ -1,0 +1,104 @@
+"""Mine plans: a drawing with the sensors pinned on it."""
+
+import io
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+from django.contrib.auth.models import User
+from django.core.files.base import ContentFile, File
+from django.db import transaction
+
+from apps.alarms.answers import plain
+from apps.dashboard.models import Plan
+from apps.jobs.models import Job, Lane
+from apps.jobs.queue import enqueue
+from apps.sensors.models import Sensor
+from apps.sites.models import Site
+from minesafety import images
+from minesafety.refusal import Refusal
+
+VECTOR_SUFFIXES = (".pdf", ".svg")
+SUFFIXES = (*images.PICTURE_SUFFIXES, *VECTOR_SUFFIXES)
+LONGEST_SIDE = 4000  # pixels
+MOST_PLANS = 50
+# One page of the drawing's own proportions, with a longer side of 1,000 pt.
+FITTED = """#set page(width: auto, height: auto, margin: 0pt, fill: white)
+#context {
+  let size = measure(image("NAME"))
+  if size.width > size.height { image("NAME", width: 1000pt) } else { image("NAME", height: 1000pt) }
+}"""
+
+
+@transaction.atomic
+def upload(site: Site, user: User | None, file: File | None, name: str = "", plan: Plan | None = None) -> Plan:
+    """A new plan, or a new drawing for `plan`, whose pins stay. A job turns it into a picture."""
+    if file is None or (suffix := Path(file.name or "").suffix.lower()) not in SUFFIXES:
+        raise Refusal("Choose a drawing saved as PDF, SVG, PNG, JPEG, WebP, BMP or TIFF. CAD programs export these.")
+    if file.size > images.MOST_BYTES:
+        raise Refusal(f"A drawing may be at most {images.MOST_BYTES // 2**20} MB.")
+    if plan is None and site.plans.count() >= MOST_PLANS:
+        raise Refusal(f"A site has at most {MOST_PLANS} plans. Remove one first.")
+    plan = plan or Plan(site=site, name=Path(file.name or "").stem[:100])
+    plan.name = plain(name, "A plan's name", 100) or plan.name
+    _replace(plan, "original", suffix, file)
+    title, url = f"Draw the plan “{plan.name}”", plan.get_absolute_url()
+    plan.job = enqueue(site, f"{__name__}.draw", title, {"pk": plan.pk}, lane=Lane.REPORTS, user=user, url=url)
+    plan.save(update_fields=["name", "job"])
+    return plan
+
+
+def draw(job: Job, pk: int) -> None:
+    """Only pixels are ever served, since an SVG or a PDF can carry scripts."""
+    from PIL import Image
+
+    for plan in Plan.objects.filter(pk=pk):
+        with plan.original.open() as file:
+            data, suffix = file.read(), Path(plan.original.name or "").suffix
+        data = _rasterised(data, suffix) if suffix in VECTOR_SUFFIXES else data
+        picture = Image.fromarray(images.decode(data, "The drawing", LONGEST_SIDE))
+        picture.save(packed := io.BytesIO(), "PNG", compress_level=3)
+        plan.width, plan.height = picture.size
+        _replace(plan, "picture", ".png", ContentFile(packed.getvalue()), also=["width", "height"])
+
+
+def _rasterised(data: bytes, suffix: str) -> bytes:
+    """Of a PDF, the first page. Typst can read nothing outside the folder that it is given."""
+    import typst
+
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, f"drawing{suffix}").write_bytes(data)
+        (source := Path(folder, "fitted.typ")).write_text(FITTED.replace("NAME", f"drawing{suffix}"))
+        try:
+            png: Any = typst.compile(source, root=folder, format="png", ppi=LONGEST_SIDE * 72 / 1000)
+        except typst.TypstError as error:
+            raise Refusal(f"The drawing could not be read ({error.message}). Export it again, or as PNG.") from None
+    return png
+
+
+def _replace(plan: Plan, field: str, suffix: str, content: File, also: Sequence[str] = ()) -> None:
+    file = getattr(plan, field)
+    old = file.name
+    file.save(f"{uuid4().hex}{suffix}", content, save=False)
+    plan.save(update_fields=[field, *also] if plan.pk else None)
+    if old:
+        transaction.on_commit(lambda: file.storage.delete(old))
+
+
+def remove(plan: Plan) -> None:
+    """The sensors' places and order are not the drawing's, and stay."""
+    plan.delete()
+    for file in (plan.original, plan.picture):
+        file.delete(save=False)
+
+
+def pin(plan: Plan, sensor: Sensor, x: float | None, y: float | None) -> None:
+    """With no position, it is taken off the drawing."""
+    if x is None and y is None:
+        plan.pins.filter(sensor=sensor).delete()
+    elif x is not None and y is not None and 0 <= x <= 1 and 0 <= y <= 1:
+        plan.pins.update_or_create(sensor=sensor, defaults={"x": x, "y": y, "place": sensor.name})
+    else:
+        raise Refusal("A pin's x and y run from 0 to 1, across and down the drawing.")

@@ -1,0 +1,66 @@
+"""How each of a site's sensors stands.
+
+Each query comes back as one row. SQLite gives up the interpreter lock at every row, and while readings pour in
+it would take milliseconds to get it back.
+"""
+
+import json
+from collections import defaultdict
+from operator import itemgetter
+from typing import NamedTuple
+
+from django.db.models import F, JSONField
+
+from apps.alarms.models import Alarm
+from apps.anomalies.models import Origin
+from apps.anomalies.sets import episodes_of
+from apps.dashboard.conditions import ALERT_DOUBTS, Condition, condition
+from apps.sensors.models import Sensor
+from apps.sites.models import Site
+from minesafety.bulk import as_json
+
+SEARCH_DELAY = 600_000  # ms by which the search for episodes may trail the readings
+FIELDS = [field.attname for field in Sensor._meta.concrete_fields if not isinstance(field, JSONField)]
+
+
+class OpenAlert(NamedTuple):
+    sensor_id: int | None
+    kind: str
+    level: str
+    title: str
+
+
+def open_alerts(site: Site) -> list[OpenAlert]:
+    rows = as_json(site.alerts.filter(cleared_time=None).order_by(), list(OpenAlert._fields))
+    return [OpenAlert(*row) for row in json.loads(rows)]
+
+
+def conditions(site: Site, alerts: list[OpenAlert], now: int, is_live: bool) -> dict[int, Condition]:
+    """By id, in the order of the tags. A retired sensor is left out, unless it is in alarm."""
+    rows = sorted(json.loads(as_json(site.sensors.order_by(), FIELDS)), key=itemgetter(FIELDS.index("tag")))
+    standing = defaultdict(set)
+    alarms = Alarm.objects.current().open().filter(sensor__site=site).order_by()
+    for sensor_id, level, basis in json.loads(as_json(alarms, ["sensor_id", "level", "basis"])):
+        standing[sensor_id].add((level, basis))
+    found = {
+        sensor.pk: condition(sensor, standing.get(sensor.pk, ()), now, is_live)
+        for sensor in (Sensor.from_db("default", FIELDS, row) for row in rows)
+        if not sensor.is_retired or sensor.pk in standing
+    }
+    for alert in alerts:
+        if alert.sensor_id in found and (doubt := ALERT_DOUBTS.get(alert.kind) or _other_doubt(alert)):
+            found[alert.sensor_id].add_doubt(doubt)
+    for sensor_id in _stuck(site) & found.keys() if is_live else ():
+        found[sensor_id].add_doubt("May be stuck")
+    return found
+
+
+def _other_doubt(alert: OpenAlert) -> str:
+    """Such as a hand-held reading that found gas where the sensor finds none."""
+    return "See its alarm" if alert.kind == "rule" else ""
+
+
+def _stuck(site: Site) -> set[int]:
+    """The sensors that are flat while their neighbours move, unless an engineer has found another cause."""
+    episodes = episodes_of(site).filter(origin=Origin.STUCK, label__in=["", "stuck_sensor"])
+    return set(episodes.filter(end_time__gte=F("sensor__last_time") - SEARCH_DELAY).values_list("sensor", flat=True))

@@ -1,0 +1,103 @@
+"""Readings that people take with a hand-held instrument beside a fixed sensor. Where they disagree, both are kept."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.urls import reverse
+from django.utils import timezone
+
+from apps.alarms.alerts import clear_alert, raise_alert
+from apps.alarms.answers import plain
+from apps.reports.models import HandReading
+from apps.sensors import store
+from apps.sensors.kinds import convert
+from apps.sensors.models import Sensor
+from apps.sensors.placements import limits_at
+from apps.sensors.readings import CLOCK_ERROR, now_ms, to_ms
+from apps.sensors.selection import chosen_sensors
+from apps.sites.models import Site
+from apps.sites.templatetags.mine import amount, when
+from minesafety.refusal import Refusal
+
+STILL_MATTERS = 12 * 3_600_000  # ms: a reading typed in by the end of a long shift may still speak of the air
+
+
+@transaction.atomic
+def enter(sensor: Sensor, user: User | str, value: float, time: int | None = None, **words: str) -> HandReading:
+    """`value` is in the sensor's unit, and `words` are `taken_by`, `instrument` and `note`."""
+    time = now_ms() if time is None else time
+    if not math.isfinite(value):
+        raise Refusal("A hand-held reading needs a number.")
+    if time > now_ms() + CLOCK_ERROR:
+        raise Refusal("That time has not come yet. Times are in mine time.")
+    words = {name: plain(text, f"“{name}”", 500 if name == "note" else 100) for name, text in words.items()}
+    given = {"time": time, "value": value, "unit": sensor.unit, "entered_by": str(user), **words}
+    reading = HandReading.objects.create(site=sensor.site, sensor=sensor, **given)
+    _alert_on_newest(sensor)
+    return reading
+
+
+def enter_as_typed(site: Site, user: User | str, given: Mapping[str, Any]) -> HandReading:
+    """From a form, the API or a command: `sensor` is a tag, and `time` is in mine time or left out."""
+    if not (tag := str(given.get("sensor") or "").strip()):
+        raise Refusal("Name the fixed sensor beside which the reading was taken.")
+    try:
+        value = float(given.get("value", ""))
+    except ValueError:
+        raise Refusal("A hand-held reading needs a number, such as 0.85.") from None
+    time = to_ms(site.parse_time(given["time"])) if given.get("time") else None
+    words = {name: given.get(name) or "" for name in ("taken_by", "instrument", "note")}
+    return enter(chosen_sensors(site, [tag])[0], user, value, time, **words)
+
+
+@transaction.atomic
+def strike_out(reading: HandReading, user: User | str, reason: str) -> None:
+    if not (reason := plain(reason, "A reason", 500)):
+        raise Refusal("Say why the reading is wrong. It stays on the record, struck out.")
+    with timezone.override(reading.site.zone):
+        words = f"{reason} ({user}, {when(timezone.now().replace(second=0, microsecond=0))})"
+    if not HandReading.objects.filter(pk=reading.pk, struck_out="").update(struck_out=words):
+        raise Refusal("This reading has been struck out already.")
+    reading.struck_out = words
+    _alert_on_newest(reading.sensor)
+
+
+def level_of(reading: HandReading) -> str:
+    """By the limits in force when it was taken."""
+    return "" if reading.struck_out else limits_at(reading.sensor, reading.time).level_at(in_sensors_unit(reading))
+
+
+def in_sensors_unit(reading: HandReading) -> float:
+    return convert(reading.value, reading.sensor.kind, reading.unit, reading.sensor.unit)
+
+
+def fixed_value(reading: HandReading) -> float | None:
+    """What the fixed sensor was reading at that moment, if anything."""
+    for part in store.spells(reading.sensor, reading.time, reading.time + 1):
+        if len(part.measured) and not np.isnan(value := part.measured.values[-1]):
+            return float(value)
+    return None
+
+
+def _alert_on_newest(sensor: Sensor) -> None:
+    """A person may find gas that the sensor misses, so the alert stands until a later hand-held reading is clear."""
+    site, key = sensor.site, f"hand-held:{sensor.pk}"
+    newest = sensor.hand_readings.filter(struck_out="").first()
+    if newest is None or not (level := level_of(newest)):
+        clear_alert(site, key, now_ms())
+    elif newest.time > now_ms() - STILL_MATTERS:
+        raise_alert(
+            site,
+            key,
+            f"{sensor}: a hand-held instrument read {amount(newest.value, newest.unit)}",
+            kind="rule",
+            level="warning" if level == "warning" else "alarm",
+            time=newest.time,
+            sensor=sensor,
+            url=reverse("hand-readings", args=[site.slug]),
+            detail="It ends when a later hand-held reading there is within the limits.",
+        )
