@@ -11,6 +11,7 @@ from apps.anomalies.sets import episodes_of, sets_of
 from apps.heating.models import Sample
 from apps.pictures import sets as picture_sets
 from apps.pictures.models import Picture
+from apps.sensors.calibrations import chosen_calibrations
 from apps.sites.models import Site
 from apps.training.models import ModelVersion
 
@@ -18,6 +19,7 @@ from apps.training.models import ModelVersion
 OBJECTS: dict[str, Callable[[Site], Any]] = {
     "sensors": lambda site: site.sensors.filter(kind="methane"),
     "alarms": lambda site: site.alarms.all(),
+    "calibrations": lambda site: chosen_calibrations(site, {}),
     "alerts": lambda site: site.alerts.all(),
     "action-plans": lambda site: site.action_plans.all(),
     "notifications": lambda site: site.destinations.all(),
@@ -43,6 +45,11 @@ OBJECTS: dict[str, Callable[[Site], Any]] = {
     "pictures": picture_sets.sets_of,
     "picture-sets": picture_sets.sets_of,
     "picture": lambda site: Picture.objects.filter(dataset=picture_sets.sets_of(site).first()),
+    "zones": lambda site: site.fire_zones.all(),
+    "cameras": lambda site: site.cameras.all(),
+    "events": lambda site: site.fire_events.all(),
+    "stills": lambda site: site.sightings.all(),
+    "clips": lambda site: site.clips.all(),
     "points": lambda site: site.sampling_points.exclude(samples=None),
     "samples": lambda site: Sample.objects.filter(point=OBJECTS["points"](site).first()),
     "machines": lambda site: site.machines.all(),

@@ -3,6 +3,10 @@ import sys
 
 
 def main() -> None:
+    if sys.argv[1:2] == ["edge"]:  # it must run where Django is not installed
+        from worker.edge.command import main as edge
+
+        return edge(sys.argv[2:])
     os.environ["DJANGO_SETTINGS_MODULE"] = "minesafety.settings"
     from django.core.management import execute_from_command_line
 

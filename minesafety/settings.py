@@ -62,6 +62,7 @@ INSTALLED_APPS = [
 
 # Functions that the live lane calls for all sites, and the seconds between calls.
 RECURRING_JOBS: dict[str, int] = {
+    "apps.fire.judging.judge_zones": 2,
     "apps.heating.watch.watch_all": 10,
     "apps.datasets.amendments.refresh_statistics": 30,
     "worker.tasks.forecast_upkeep.refresh_all": 5,

@@ -9,6 +9,7 @@ from django.test import Client
 from django.urls import reverse
 
 from apps.alarms.alerts import raise_alert
+from apps.alarms.calibration_mode import log_calibration
 from apps.alarms.plans import set_plan
 from apps.anomalies.searches import search_again
 from apps.dashboard import plans
@@ -30,6 +31,7 @@ from apps.training.runs import start_run
 from benchmarks.routes import routes
 from minesafety.images import to_jpeg
 from tests.equipment.plant import furnish_equipment
+from tests.fire.scenes import furnish_fire
 from tests.history import START
 
 WRITING = ("POST", "PUT", "PATCH", "DELETE")
@@ -43,14 +45,17 @@ FOR_ANY_ACCOUNT = {"password", "own-tokens", "api-docs", "api-schema"}
 ONLY_SUPERUSERS_WRITE = {"sites", "api-sites", "load-demo", "api-load-demo"}
 # Within a site, a viewer reads everything but these, and writes nothing.
 HIDDEN_FROM_VIEWERS = {
+    *("api-edge-briefing", "api-edge-sightings", "api-edge-detector"),
     *("new-broker", "new-folder", "feed-settings", "api-feed"),
     *("displays", "api-displays", "api-display"),
     *("notifications", "destination", "api-destinations", "api-destination", "api-destination-test"),
     *("members", "api-members", "api-member", "site-tokens", "limits", "import-reread"),
     *("version-export", "api-version-file", "detector-onnx", "api-detector-onnx"),
+    *("sensor-place", "apply-preset"),
     *("machine-new", "machine-edit"),
 }
 OPEN_TO_THE_SITES_TOKEN = {("api-readings", "POST"), ("api-alarms", "GET"), ("api-alarms-csv", "GET")}
+OPEN_TO_THE_SITES_TOKEN |= {("api-edge-briefing", "POST"), ("api-edge-sightings", "POST"), ("api-edge-detector", "GET")}
 
 
 def furnish(site, tag, run_jobs):
@@ -62,6 +67,7 @@ def furnish(site, tag, run_jobs):
     upload = uploads.receive(site, None, [ContentFile(text.encode(), name) for name, text in files.items()], Mapping())
     uploads.confirm(upload, None)
     raise_alert(site, "fan", tag, kind="equipment", level="warning", time=START)
+    log_calibration([site.sensors.get(tag=tag)], None)
     set_plan(site, None, "methane", tag)
     site.destinations.create(name=tag)
     add_hard_negative(site, to_jpeg(np.zeros((8, 8, 3), np.uint8)), tag, None)
@@ -78,6 +84,7 @@ def furnish(site, tag, run_jobs):
     plans.upload(site, None, ContentFile(to_jpeg(np.zeros((8, 8, 3), np.uint8)), f"{tag}.jpg"))
     run_jobs()
     furnish_equipment(site, tag)
+    furnish_fire(site, tag)
 
 
 def forbid_writing(execute, sql, *arguments):

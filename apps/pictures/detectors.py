@@ -24,11 +24,14 @@ def detector_version(site: Site, as_of: datetime | None = None) -> ModelVersion 
     return latest.version if latest else None
 
 
-def download_onnx(version: ModelVersion) -> FileResponse:
+def onnx_of(version: ModelVersion) -> bytes:
     """The INT8 model alone, as the edge process takes it."""
     if version.task != TASK:
         raise Refusal(f"Version {version.pk} is not a flame detector.")
     with open_file(version) as file:
-        model = unpack(file.read()).arrays["onnx"].tobytes()
+        return unpack(file.read()).arrays["onnx"].tobytes()
+
+
+def download_onnx(version: ModelVersion) -> FileResponse:
     name = export_name(version).removesuffix(".safetensors") + ".onnx"
-    return FileResponse(io.BytesIO(model), as_attachment=True, filename=name)
+    return FileResponse(io.BytesIO(onnx_of(version)), as_attachment=True, filename=name)

@@ -17,13 +17,14 @@ RETURN_LENGTH, MAIN_LENGTH, HEADING_LENGTH = 600, 900, 200  # m of airway
 PRODUCTION_HOURS = ((0.5, 7.5), (12, 15.5), (16.5, 23.5))  # three shifts, the second of which starts with maintenance
 # By kind: noise, and the decimals that are logged.
 INSTRUMENTS = {"methane": (0.006, 2), "co": (0.25, 1), "air_speed": (0.02, 2), "current": (2, 0), "pressure": (0.02, 1)}
+INSTRUMENTS |= {"temperature": (0.08, 1), "smoke": (0.0003, 4)}
 _DRAWS = np.random.default_rng(1203).normal(size=100_003)
 
 
 def simulate(start: int, end: int, loaded_at: int) -> dict[str, Readings]:
     """Each sensor's readings from `start` up to but not including `end`."""
     mine = Mine(np.arange((start - WARM_UP) // STEP * STEP, end, STEP), loaded_at)
-    true = mine.longwall() | mine.heading()
+    true = mine.longwall() | mine.heading() | mine.belt()
     true["MAIN"] = mine.main_return(true["LW-T2"], true["HD-T2"])
     logged = {tag: mine.log(tag, kind, true[tag], 100 + row) for row, (tag, _, kind, *_) in enumerate(REGISTER)}
     return {tag: readings.between(start, end) for tag, readings in logged.items()}
@@ -113,6 +114,16 @@ class Mine:
         leaving = np.where(stopped, 0.3, face) * 0.9 + 0.05
         outbye = self.carried(leaving, HEADING_LENGTH, HEADING_AIRFLOW)
         return {"HD-T1": face, "HD-T2": outbye, "HD-AIR": ~stopped * airflow / AIRWAY_AREA}
+
+    def belt(self) -> dict[str, np.ndarray]:
+        """A seized idler chars the belt until it is found: smoke first, then CO, and heat last."""
+        event = next(event for event in EVENTS if event.kind == "hot_idler")
+        charring = lag(self.during(event.kind) * self.since(event) / event.minutes, 3)
+        return {
+            "BELT-T": 26 + 1.5 * lag(1.0 * self.working, 40) + 0.4 * self.wander(180, 12) + 5 * charring**4,
+            "BELT-SMOKE": 0.003 + 0.0005 * self.wander(60, 13) + 0.04 * charring,
+            "BELT-CO": 2 + 0.4 * self.wander(120, 14) + 14 * charring**2,
+        }
 
     def main_return(self, longwall: np.ndarray, heading: np.ndarray) -> np.ndarray:
         airflow = FACE_AIRFLOW + HEADING_AIRFLOW + OTHER_AIRFLOW

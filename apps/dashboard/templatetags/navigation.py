@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Any
 
 from django import template
@@ -23,7 +24,7 @@ SECTIONS = {
         "notifications": "Notifications",
     },
     "Gas": {"explorer": "Curves", "forecasts": "Forecast", "heating": "Heating", "anomalies": "Labelling"},
-    "Fire": {"fire": "Cameras", "pictures": "Pictures"},
+    "Fire": {"fire": "Zones and events", "fire-uploads": "Check a picture or video", "pictures": "Training pictures"},
     "Equipment": {"fleet": "Equipment"},
     "Reports": {
         "reports": "Figures",
@@ -56,10 +57,6 @@ def navigation(context: template.RequestContext) -> dict[str, Any]:
     home = links[0]  # every page lies under it
     above = [link for link in links if path == link.url or (link != home and path.startswith(link.url))]
     current = max(above, key=lambda link: len(link.url), default=None)
-    return {
-        "current": current,
-        "sections": {
-            link.section: next(one for one in links if one.section == link.section) for link in links
-        }.values(),
-        "pages": [link for link in links if current and link.section == current.section],
-    }
+    firsts = [next(pages) for _, pages in groupby(links, key=lambda link: link.section)]
+    siblings = [link for link in links if current and link.section == current.section]
+    return {"current": current, "sections": firsts, "pages": siblings}

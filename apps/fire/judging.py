@@ -1,0 +1,154 @@
+"""Judging zones on the server, from their stored readings. It needs no model.
+
+The judgment of a period depends only on the readings, and recording a spell twice changes nothing. So late readings,
+restarts and two workers at once are all met the same way: by judging again.
+"""
+
+import logging
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from django.contrib.auth.models import User
+
+from apps.fire import events
+from apps.fire.cameras import watch_cameras
+from apps.fire.inputs import Input, Spreads, inputs_of
+from apps.fire.models import FireEvent, Origin, Zone
+from apps.jobs.models import Job
+from apps.jobs.queue import enqueue
+from apps.sensors import store
+from apps.sensors.models import Source
+from apps.sensors.readings import CLOCK_ERROR, EARLIEST, LATEST, now_ms
+from minesafety.fusion.evidence import WARM_UP
+from minesafety.fusion.scoring import SAME_EVENT, Judgment, Spell, judge_sensors
+from minesafety.fusion.series import DAY, MINUTE, SECOND, Series
+
+logger = logging.getLogger(__name__)
+HISTORY_JOB = "apps.fire.judging.judge_history"
+LOOK_BACK = SAME_EVENT + 5 * MINUTE  # so that a spell which has outlasted its closing is seen to be the same
+SWEEP_EVERY, SWEEP_BACK = 10 * MINUTE, DAY  # for readings that arrive out of order
+PIECE = 7 * DAY
+MARK_EVERY = 20 * SECOND
+
+
+@dataclass
+class Progress:
+    """Sensors are named by their ids, as text because it is kept as JSON."""
+
+    newest: dict[str, int] = field(default_factory=dict)  # the last reading that was judged
+    imports: list[int] = field(default_factory=list)  # the sources whose readings have been queued
+    swept: int = 0
+    spreads: dict[str, dict[str, float]] = field(default_factory=dict)
+    format: int = 1
+
+    @classmethod
+    def of(cls, zone: Zone) -> "Progress":
+        return cls(**zone.progress) if zone.progress.get("format") == cls.format else cls()
+
+    def spreads_of(self, one: Input) -> Spreads:
+        return {int(day): spread for day, spread in self.spreads.get(str(one.sensor.pk), {}).items()}
+
+
+def judge_zones(job: Job | None = None) -> None:
+    """A recurring job."""
+    watch_cameras(now_ms())
+    for zone in Zone.objects.select_related("site").prefetch_related("sensors"):
+        try:
+            judge_live(zone, now_ms())
+        except Exception:  # it shows as not judged, and the other zones still are
+            logger.exception("The fire zone %s could not be judged", zone.pk)
+
+
+def judge_live(zone: Zone, now: int) -> None:
+    inputs, progress = inputs_of(zone), Progress.of(zone)
+    _queue_imports(zone, inputs, progress)
+    lasts = {str(one.sensor.pk): one.sensor.last_time for one in inputs}
+    newest = {pk: min(time, now + CLOCK_ERROR) for pk, time in lasts.items() if time is not None}
+    is_sweep = abs(now - progress.swept) >= SWEEP_EVERY
+    if newest and (is_sweep or newest != progress.newest):
+        end = max(newest.values())
+        moved = [progress.newest.get(pk, end) for pk, time in newest.items() if time != progress.newest.get(pk)]
+        start = min([end - is_sweep * SWEEP_BACK, *moved]) - LOOK_BACK
+        if start < end - 2 * SWEEP_BACK:  # a long backlog must not hold up the present
+            queue_history(zone, None, start, end)
+            start = end - SWEEP_BACK
+        if is_sweep or start < end - SWEEP_BACK:
+            progress.swept, progress.spreads = now, _spreads(inputs, start, end)
+        _record(
+            zone, inputs, [one.series(start - WARM_UP, end, progress.spreads_of(one)) for one in inputs], start, end
+        )
+        progress.newest = newest
+    if asdict(progress) != zone.progress or abs(now - (zone.judged_time or 0)) >= MARK_EVERY:
+        unchanged = Zone.objects.filter(pk=zone.pk, changed_time=zone.changed_time)
+        unchanged.update(progress=asdict(progress), judged_time=now)
+
+
+def queue_history(
+    zone: Zone, user: User | None, start: int = EARLIEST, end: int = LATEST, in_foreground: bool = False
+) -> Job:
+    title, arguments = f"Look for fire in the readings of {zone}", {"pk": zone.pk, "start": start, "end": end}
+    url = zone.get_absolute_url()
+    return enqueue(zone.site, HISTORY_JOB, title, arguments, user=user, url=url, in_foreground=in_foreground)
+
+
+def judge_history(job: Job, pk: int, start: int, end: int) -> dict[str, Any]:
+    zone = Zone.objects.filter(pk=pk).first()
+    return {"events": sorted({event.pk for event in judge_period(zone, start, end, job.report)}) if zone else []}
+
+
+def judge_period(zone: Zone, start: int, end: int, report: Callable[[float, str], None]) -> list[FireEvent]:
+    inputs, found = inputs_of(zone), []
+    ends = [time for one in inputs for time in (one.sensor.first_time, one.sensor.last_time) if time is not None]
+    start, end = max(start, min(ends, default=LATEST)), min(end, max(ends, default=EARLIEST) + 1)
+    for first in range(start, end, PIECE):
+        report((first - start) / (end - start), "Reading the zone's sensors")
+        last = min(first + PIECE, end) - 1
+        if any(len(store.read(one.sensor, first, last + 1)) for one in inputs):
+            found += _record(zone, inputs, _series(inputs, first, last), first, last)
+    return found
+
+
+def judgment_of(zone: Zone, start: int, end: int) -> Judgment | None:
+    """For showing. It begins `WARM_UP` early."""
+    inputs = inputs_of(zone)
+    return judge_sensors(_series(inputs, start, end), start - WARM_UP, end, zone.fusion_rule) if inputs else None
+
+
+def _series(inputs: list[Input], start: int, end: int) -> list[Series]:
+    return [one.series(start - WARM_UP, end, one.spreads(start - WARM_UP, end)) for one in inputs]
+
+
+def _spreads(inputs: list[Input], start: int, end: int) -> dict[str, dict[str, float]]:
+    found = {str(one.sensor.pk): one.spreads(start - WARM_UP, end) for one in inputs}
+    return {pk: {str(day): spread for day, spread in spreads.items()} for pk, spreads in found.items()}
+
+
+def _record(zone: Zone, inputs: list[Input], series: list[Series], start: int, end: int) -> list[FireEvent]:
+    found = []
+    for spell in judge_sensors(series, start - WARM_UP, end, zone.fusion_rule).spells(since=start):
+        dead = [one.sensor.tag for one, some in zip(inputs, series, strict=True) if some.is_dead(spell.last)]
+        found.append(events.record(zone.site, zone, spell, _origin(zone, inputs, spell), dead))
+    return found
+
+
+def _origin(zone: Zone, inputs: list[Input], spell: Spell) -> str:
+    """Live if a feed brought it, however late, unless it was over before the zone had its present settings."""
+    if spell.last < zone.changed_time - SAME_EVENT:
+        return Origin.HISTORY
+    fed = store.View(hidden=set(zone.site.sources.filter(is_live=False).values_list("pk", flat=True)))
+    reads = (store.read(one.sensor, spell.start - (one.hold or MINUTE), spell.last + 1, fed) for one in inputs)
+    return Origin.LIVE if any(map(len, reads)) else Origin.HISTORY
+
+
+def _queue_imports(zone: Zone, inputs: list[Input], progress: Progress) -> None:
+    visible = zone.site.sources.filter(is_live=False, state=Source.State.VISIBLE)
+    imports = sorted(visible.values_list("pk", flat=True))
+    if inputs and not zone.progress:  # it is new, or has been changed
+        queue_history(zone, None)
+    elif fresh := set(imports) - set(progress.imports):
+        every = store.PUBLISHED.spans([one.sensor for one in inputs]).values()
+        if spans := [span for some in every for span in some if span.source in fresh]:
+            queue_history(zone, None, min(span.first for span in spans), max(span.last for span in spans) + 1)
+            progress.swept = 0
+    progress.imports = imports

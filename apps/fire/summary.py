@@ -1,0 +1,71 @@
+"""How each zone stands, for the fire pages, the home page and the wall."""
+
+from dataclasses import dataclass
+
+from apps.fire.inputs import unfit
+from apps.fire.models import Camera, FireEvent, Zone
+from apps.sensors import store
+from apps.sensors.models import Sensor
+from apps.sensors.readings import Quality, now_ms
+from apps.sites.models import Site
+from minesafety.fusion.series import MINUTE
+
+ORDER = ("alarm", "warning", "attention", "advisory", "")
+FEED_DELAY = MINUTE
+JUDGED_WITHIN = 90_000  # ms
+
+
+@dataclass(frozen=True)
+class Row:
+    title: str
+    state: str
+    level: str
+    time: int | None
+    url: str
+
+
+def sensor_trouble(sensor: Sensor, now: int) -> str:
+    if reason := unfit(sensor):
+        return reason
+    if sensor.last_time is None:
+        return "No readings"
+    if now - sensor.last_time > store.holds_for(sensor, sensor.last_step) + FEED_DELAY:
+        return "Silent"
+    return {Quality.BAD: "Faulty", Quality.CALIBRATION: "Calibrating"}.get(Quality(sensor.last_quality or 0), "")
+
+
+def summary(site: Site) -> list[Row]:
+    """A row for each zone, and for each open event outside the zones. Worst first."""
+    now, zones = now_ms(), list(site.fire_zones.defer("progress").prefetch_related("sensors", "cameras"))
+    opened: dict[int | None, list[FireEvent]] = {}
+    for event in site.fire_events.filter(closed_time=None):
+        opened.setdefault(event.zone_id, []).append(event)
+    rows = [zone_row(zone, opened.get(zone.pk, []), now) for zone in zones]
+    rows += [_event_row(event.place, event, []) for event in opened.get(None, [])]
+    return sorted(rows, key=lambda row: ORDER.index(row.level))
+
+
+def zone_row(zone: Zone, opened: list[FireEvent], now: int) -> Row:
+    sensors: list[Sensor] = list(zone.sensors.all())
+    cameras: list[Camera] = list(zone.cameras.all())
+    dead = [sensor.tag for sensor in sensors if sensor_trouble(sensor, now)]
+    dead += [camera.name for camera in cameras if camera.trouble(now)]
+    worst = min(opened, key=lambda event: ORDER.index(event.level), default=None)
+    if worst and worst.level != "advisory":
+        return _event_row(zone.name, worst, dead)
+    times = [*(sensor.last_time for sensor in sensors), *(camera.heard_time for camera in cameras)]
+    newest, url = max(filter(None, times), default=None), zone.get_absolute_url()
+    past = f"{len(opened)} past event{'s' * (len(opened) > 1)} to review" if opened else ""
+    if len(dead) == len(times):
+        doubt = "Not watched: no input is live" if times else "Not watched: it has no inputs"
+    elif sensors and abs(now - (zone.judged_time or zone.changed_time)) > JUDGED_WITHIN:
+        doubt = "Its sensors are not being judged"
+    else:
+        doubt = f"Dead: {', '.join(dead)}" if dead else ""
+    level = "attention" if doubt else "advisory" if past else ""
+    return Row(zone.name, " · ".join(filter(None, [doubt, past])) or "No signs of fire", level, newest, url)
+
+
+def _event_row(title: str, event: FireEvent, dead: list[str]) -> Row:
+    state = event.state + (f" · dead: {', '.join(dead)}" if dead else "")
+    return Row(title, state, event.level, event.start_time, event.get_absolute_url())
