@@ -5,11 +5,12 @@ from typing import Any
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import Max, Min, Q, QuerySet
 from django.utils import timezone
 
 from apps.alarms.lifecycle import TABLES, Kind
 from apps.alarms.models import RANKS, Alarm, Alert, Entry, Event, Revision
+from apps.sensors.readings import LATEST
 from apps.sites.models import Site
 from minesafety.refusal import Refusal
 
@@ -58,10 +59,17 @@ def acknowledge_many(site: Site, refs: list[str], user: User | None, cause: str 
 
 def held(entry: Entry) -> Entry:
     """Its row as it is now, locked until the transaction ends."""
+    wait_for_feeds(entry)
     rows = Alarm.objects.current() if entry.is_exceedance else Alert.objects.all()
     if row := rows.select_for_update(no_key=True).filter(pk=entry.pk).first():
         return row
     raise Refusal(f"“{entry.title}” has been superseded. Open the one that replaced it, in the register.")
+
+
+def wait_for_feeds(entry: Entry) -> None:
+    """They lock the site before its exceedances. Taking the same order rules out a deadlock."""
+    if entry.is_exceedance:
+        Site.objects.select_for_update(no_key=True).get(pk=entry.site_id)
 
 
 def plain(text: str, what: str, longest: int = LONGEST_TEXT) -> str:
@@ -96,7 +104,9 @@ def carry_over(revision: Revision, sensors: Iterable[int]) -> None:
     """Give a published revision's new alarms what was said of the superseded ones that they stand for."""
     answered = Q(acknowledged_at__isnull=False) | ~Q(cause="") | ~Q(action="")
     superseded = Alarm.objects.filter(answered, sensor__in=sensors, superseded_by__isnull=False)
-    for old in superseded.order_by("acknowledged_at"):
+    span = revision.raised.aggregate(first=Min("start_time", default=0), last=Max("cleared_time", default=0))
+    last = LATEST if revision.raised.filter(cleared_time=None).exists() else span["last"]
+    for old in superseded.filter(end_time__gte=span["first"], start_time__lt=last).order_by("acknowledged_at"):
         for new in _successors(old, revision):
             if new.acknowledged_at is None:
                 new.acknowledged_at, new.acknowledged_by_id = old.acknowledged_at, old.acknowledged_by_id

@@ -76,11 +76,12 @@ def _whether(test: Q) -> Case:
 
 
 def _worst(rows: QuerySet[Any], limit: int | None) -> QuerySet[Any]:
-    order = ("is_quiet", _whether(~OPEN), RANK.desc(), _whether(~UNANSWERED), "-start_time", "-pk")
+    advisory, ended, answered = map(_whether, (Q(level=ADVISORY), ~OPEN, ~UNANSWERED))
+    order = ("is_quiet", advisory, ended, RANK.desc(), answered, "-start_time", "-pk")
     return rows.select_related("sensor", "acknowledged_by").order_by(*order)[:limit]
 
 
 def _precedence(entry: Any) -> tuple[Any, ...]:
     """As `_worst` has it, and at one level gas before the rest."""
-    answered = entry.acknowledged_at is not None
-    return entry.is_quiet, not entry.is_open, -entry.rank, not entry.is_exceedance, answered, -entry.start_time
+    group = entry.is_quiet, entry.level == ADVISORY, not entry.is_open
+    return *group, -entry.rank, not entry.is_exceedance, entry.acknowledged_at is not None, -entry.start_time

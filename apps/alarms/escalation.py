@@ -33,9 +33,11 @@ def _escalate(table: Any, ids: list[int], now: int) -> None:
     # The test of the time leaves out what another watchdog has escalated meanwhile.
     rows = table.objects.filter(pk__in=ids, waiting_since__isnull=False)
     rows = rows.exclude(waiting_since__range=(now - MINUTE + 1, now + MINUTE - 1))
-    standing = rows.current() if table is Alarm else rows
-    locked = standing.select_related("sensor").select_for_update(of=["self"], no_key=True)
-    calling = [entry for entry in locked if entry.needs_answer]
+    # A row that a feed is changing waits for the next turn, as waiting for it here could deadlock.
+    locked = list(rows.select_related("sensor").select_for_update(of=["self"], no_key=True, skip_locked=True))
+    rows = table.objects.filter(pk__in=[entry.pk for entry in locked])
+    standing = set((rows.current() if table is Alarm else rows).values_list("pk", flat=True))
+    calling = [entry for entry in locked if entry.needs_answer and entry.pk in standing]
     rows.update(waiting_since=None)
     escalated = table.objects.filter(pk__in=[entry.pk for entry in calling])
     escalated.update(escalations=Least(F("escalations") + 1, Step.THIRD))

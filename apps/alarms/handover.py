@@ -13,7 +13,7 @@ from apps.alarms.shelving import shelves
 from apps.sites.models import Site
 from apps.sites.shifts import WorkedShift, shift_at
 
-MOST_LISTED, NOTES_SHOWN = 100, 5
+MOST_LISTED, NOTES_SHOWN = 50, 5
 
 
 class Handover:

@@ -4,7 +4,7 @@ from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from apps.alarms.models import ActionPlan, Alarm, AlertKind, Event, ResponsePolicy, State
+from apps.alarms.models import ActionPlan, Alarm, AlertKind, Event, ResponsePolicy, Rule, State
 from apps.sensors.api import MineTime
 from apps.sensors.models import Sensor
 from apps.sensors.readings import from_ms
@@ -40,6 +40,10 @@ class AlarmSerializer(EntrySerializer):
     unit = serializers.CharField()
     limit = serializers.FloatField()
     peak_time = MineTime()
+    over_range = serializers.BooleanField(help_text="The peak was, so the true one may be higher.")
+    seconds_beyond = serializers.FloatField(help_text="So far, without the dips of a value that hovered.")
+    rule = serializers.CharField(help_text=", ".join(Rule.values))
+    late = serializers.BooleanField(source="is_late")
     basis = serializers.CharField()
     historical = serializers.BooleanField(source="is_historical")
     suggestion = serializers.CharField()
@@ -124,9 +128,9 @@ class AlarmStatisticsSerializer(serializers.Serializer):
 class HandoverSerializer(serializers.Serializer):
     note = serializers.CharField(write_only=True, default="", allow_blank=True)
     standing_count = serializers.IntegerField(source="counts.total", read_only=True)
-    standing = EntrySerializer(many=True, read_only=True, help_text="The worst 100.")
+    standing = EntrySerializer(many=True, read_only=True, help_text="The worst 50.")
     missing_count = serializers.IntegerField(read_only=True)
-    missing_causes = EntrySerializer(many=True, read_only=True, help_text="The newest 100.")
+    missing_causes = EntrySerializer(many=True, read_only=True, help_text="The newest 50.")
     shelves = EntrySerializer(many=True, read_only=True)
     notes = AlarmEventSerializer(many=True, read_only=True)
 

@@ -3,7 +3,7 @@
 from django.contrib.auth.models import User
 from django.db import transaction
 
-from apps.alarms.answers import held, plain
+from apps.alarms.answers import held, plain, wait_for_feeds
 from apps.alarms.lifecycle import TABLES, Kind, call_again, mine_time
 from apps.alarms.models import Entry, Event, ResponsePolicy, now_ms
 from apps.sites.models import Site
@@ -50,6 +50,7 @@ def shelves(site: Site) -> list[Entry]:
 def end_expired_shelves() -> None:
     for entry in _newest_of_each(shelved_until__lte=now_ms()):
         with transaction.atomic():
+            wait_for_feeds(entry)
             _bring_back(entry, None, due_by=now_ms())
 
 

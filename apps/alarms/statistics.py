@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -46,21 +47,27 @@ class Offender:
         return LEVELS[self.level]
 
 
+def recent(times: np.ndarray, span: int) -> np.ndarray:
+    """For each of the sorted times: how many lie in the span that ends with it."""
+    return np.arange(1, len(times) + 1) - np.searchsorted(times, times - span, side="right")
+
+
 def find_floods(times: np.ndarray) -> list[Flood]:
-    """Over the clock's ten-minute intervals: one begins above ten alarms, and lasts until there are fewer than five."""
-    floods: list[Flood] = []
-    intervals, counts = np.unique(times // INTERVAL * INTERVAL, return_counts=True)
-    for start, count in zip(intervals.tolist(), counts.tolist(), strict=True):
-        if floods and floods[-1].end == start and count >= FLOOD_ENDS_BELOW:
-            floods[-1] = Flood(floods[-1].start, start + INTERVAL, floods[-1].alarms + count)
-        elif count > FLOOD_ABOVE:
-            floods.append(Flood(start, start + INTERVAL, count))
+    """Over any ten minutes, as fixed intervals would miss a flood that straddles two. Takes sorted times."""
+    counts, floods, taken = recent(times, INTERVAL), [], 0
+    # After each alarm, the moment at which the last ten minutes will hold too few, unless another comes first.
+    fades = np.roll(times, FLOOD_ENDS_BELOW - 1) + INTERVAL
+    lasts = np.flatnonzero(np.append(times[1:] >= fades[:-1], True))
+    for onset in np.flatnonzero(counts > FLOOD_ABOVE).tolist():
+        if onset >= taken:
+            first, last = max(onset - FLOOD_ABOVE, taken), int(lasts[np.searchsorted(lasts, onset)])
+            floods.append(Flood(int(times[first]), int(fades[last]), last - first + 1))
+            taken = last + 1
     return floods
 
 
 def most_in_a_minute(times: list[int]) -> int:
-    ordered = np.sort(times)
-    return int((np.searchsorted(ordered, ordered + MINUTE) - np.arange(len(ordered))).max())
+    return int(recent(np.sort(times), MINUTE).max())
 
 
 class Statistics:
@@ -80,8 +87,8 @@ class Statistics:
         for rows, name in ((self._exceedances, "sensor"), (self._alerts, "key")):
             for source, level, time in rows.values_list(name, "level", "start_time"):
                 self._points[source, level].append(time)
-        self._times = np.array([time for times in self._points.values() for time in times], np.int64)
-        self._intervals, self._counts = np.unique(self._times // INTERVAL, return_counts=True)
+        self._times = np.sort(np.fromiter(chain(*self._points.values()), np.int64))
+        self._counts = recent(self._times, INTERVAL)
         self.count = len(self._times)
         self.seconds = (self.end - self.start) / 1000
         self.days = (self.end - self.start) / DAY
@@ -154,7 +161,7 @@ class Statistics:
     def figure(self) -> charts.Figure:
         """A bar is the busiest ten minutes of its stretch, so that no flood is averaged away."""
         width = max(-(-(self.end - self.start) // INTERVAL // MOST_BARS), 1)
-        stretches, which = np.unique(self._intervals // width, return_inverse=True)
+        stretches, which = np.unique(self._times // INTERVAL // width, return_inverse=True)
         heights = np.zeros(len(stretches), int)
         np.maximum.at(heights, which, self._counts)
         bars = {

@@ -5,7 +5,7 @@ from apps.alarms.notifications.delivery import dispatch
 from apps.alarms.shelving import end_expired_shelves
 
 
-def tick(now: int | None = None) -> None:
+def tick() -> None:
     """For all sites. It waits for no destination: messages are sent on threads of their own."""
     try:
         end_expired_shelves()

@@ -62,7 +62,7 @@ def alarm(request: SiteRequest, site: Site, pk: int) -> HttpResponse:
 @site_page(write=Role.OPERATOR)
 def alert(request: SiteRequest, site: Site, pk: int) -> HttpResponse:
     shown = get_object_or_404(site.alerts, pk=pk)
-    return _entry_page(request, site, shown, shown.cleared_time or max(now_ms() - AROUND, shown.start_time))
+    return _entry_page(request, site, shown, shown.cleared_time or max(now_ms(), shown.start_time))
 
 
 def _board(site: Site) -> dict[str, Any]:
@@ -76,7 +76,8 @@ def _entry_page(request: SiteRequest, site: Site, entry: Entry, last: int, **con
         _respond(request, entry)
         return redirect(entry)
     attach_plans(site, [entry])
-    start, end = charts.times([entry.start_time - AROUND, last + AROUND], site.zone)
+    until = min(last + AROUND, max(last, now_ms()) + AROUND // 20)
+    start, end = charts.times([entry.start_time - AROUND, until], site.zone)
     longest = ResponsePolicy.of(site.pk).longest_shelf_minutes
     context |= {
         "alarm": entry,

@@ -68,7 +68,7 @@ class Entry(models.Model):
 
     @property
     def is_statutory_methane(self) -> bool:
-        return self.sensor_id is not None and self.sensor.kind == "methane"
+        return self.sensor_id is not None and self.sensor.is_statutory
 
     @property
     def is_suppressed(self) -> bool:
@@ -110,7 +110,7 @@ class Entry(models.Model):
         if self.is_shelved:
             return State.SHELVED
         if self.acknowledged_at:
-            is_retired = self.sensor_id is not None and getattr(self.sensor, "is_retired", False)
+            is_retired = self.sensor_id is not None and self.sensor.is_retired
             return State.OUT_OF_SERVICE if is_retired else State.ACKNOWLEDGED
         if self.is_suppressed:
             return State.SUPPRESSED

@@ -55,7 +55,7 @@ class Event(models.Model):
         ordering = ["id"]
         indexes = [models.Index(fields=["site", "id"]), models.Index(fields=["site", "kind"])]
 
-    def save(self, **options: Any) -> None:  # type: ignore[override]
+    def save(self, **options: Any) -> None:
         if not self._state.adding:
             _refuse()
         super().save(**options)

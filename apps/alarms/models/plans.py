@@ -44,5 +44,5 @@ class ActionPlan(models.Model):
         ordering = ["subject", "id"]
 
     def __str__(self) -> str:
-        parts = (self.get_subject_display(), self.get_level_display(), self.sensor and self.sensor.tag)
+        parts = (self.get_subject_display(), self.get_level_display(), self.sensor.tag if self.sensor else "")
         return ", ".join(filter(None, parts))

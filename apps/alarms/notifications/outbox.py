@@ -11,8 +11,7 @@ def post(events: Sequence[Event]) -> None:
     if not about:
         return
     of_sites = Destination.objects.filter(site__in={event.site_id for event in events})
-    willing = of_sites.exclude(site__is_simulated=True, takes_drills=False).select_related("site")
-    destinations = [destination for destination in willing if not getattr(destination.site, "is_replay", False)]
+    destinations = list(of_sites.exclude(site__is_replay=True).exclude(site__is_simulated=True, takes_drills=False))
     Message.objects.bulk_create(
         Message(destination=destination, event=event, is_urgent=_is_urgent(entry))
         for event, entry in about

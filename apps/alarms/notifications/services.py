@@ -54,7 +54,7 @@ def _service(url: str) -> Any:
     if len(url) > LONGEST_URL or not url.isprintable() or not separator:
         raise Refusal("An address is one line that starts like mailtos:// or jsons://.")
     # For https://, apprise recognises the webhook addresses that chat services hand out.
-    parts = url_to_dict(url) if scheme in {*SCHEMES, "https"} else {"schema": scheme}
+    parts: dict[str, Any] | None = url_to_dict(url) if scheme in {*SCHEMES, "https"} else {"schema": scheme}
     if not parts and scheme == "https":
         raise Refusal("For a webhook of your own, write jsons:// in place of https://.")
     if parts and parts["schema"] not in SCHEMES:

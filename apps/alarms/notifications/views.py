@@ -11,7 +11,7 @@ from apps.sites.access import SiteRequest, site_page
 from apps.sites.models import Role, Site
 from minesafety.refusal import Refusal
 
-MESSAGES_SHOWN = 20
+MESSAGES_SHOWN = 8
 
 
 class DestinationForm(forms.ModelForm):

@@ -47,7 +47,7 @@ def _line(entry: Any, event: Event) -> str:
     facts = {
         f"From {mine_time(entry, entry.start_time)}": True,
         "Still going on" if entry.is_open else f"Ended {mine_time(entry, entry.cleared_time)}": True,
-        "Its readings arrived late": getattr(entry, "is_late", False),
+        "Its readings arrived late": entry.is_exceedance and entry.is_late,
         "Suspect: the sensor reported a fault": entry.is_exceedance and entry.basis == Basis.SUSPECT,
         "Its time on the shelf is over": event.kind == Kind.UNSHELVED,
         f"Acknowledged by {entry.acknowledged_by}": entry.acknowledged_at,
