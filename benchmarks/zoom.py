@@ -4,16 +4,12 @@ python -m benchmarks.zoom [--postgres]
 """
 
 import argparse
-import os
 import statistics
-import tempfile
 import time
-from contextlib import ExitStack
 
-import django
 import numpy as np
 
-from benchmarks.servers import postgres
+from benchmarks.in_process import administrator, scratch_django
 
 START, SECONDS, SPIKE = 1_735_689_600_000, 365 * 86_400, 0.77
 SPANS = {"year": 365 * 86_400, "3 months": 90 * 86_400, "month": 30 * 86_400, "2 weeks": 14 * 86_400}
@@ -21,16 +17,11 @@ SPANS |= {"9 days": 9 * 86_400, "week": 7 * 86_400, "day": 86_400, "hour": 3600,
 
 
 def measure() -> None:
-    from django.contrib.auth.models import User
-    from django.core.management import call_command
-    from django.test import Client
-
     from apps.alarms.revisions import revise
     from apps.sensors.charts import times
     from apps.sensors.readings import Readings
     from apps.sites.sites import create_site
 
-    call_command("migrate", verbosity=0)
     site, random = create_site("zoom", "Europe/Warsaw", is_simulated=True), np.random.default_rng(0)
     values = random.integers(10, 30, SECONDS) / 100
     spikes = random.integers(SECONDS, size=15)
@@ -38,8 +29,7 @@ def measure() -> None:
     with revise(site, "Benchmark") as draft:
         readings = Readings.of(START + 1000 * np.arange(SECONDS), values)
         draft.add(draft.source("year"), draft.sensor("T1", kind="methane"), readings)
-    client = Client(headers={"Host": "localhost"})
-    client.force_login(User.objects.create_superuser("benchmark"))
+    client = administrator()
     client.get("/sites/zoom/sensors/")
 
     print("span,median_ms,slowest_ms,spikes_drawn")
@@ -61,11 +51,7 @@ def measure() -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--postgres", action="store_true", help="on a throwaway PostgreSQL server, not SQLite")
-    with ExitStack() as stack:
-        os.environ["DATABASE_URL"] = stack.enter_context(postgres()) if parser.parse_args().postgres else ""
-        os.environ["MINESAFETY_HOME"] = stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
-        os.environ["DJANGO_SETTINGS_MODULE"] = "minesafety.settings"
-        django.setup()
+    with scratch_django(parser.parse_args().postgres):
         measure()
 
 

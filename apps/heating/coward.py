@@ -6,6 +6,7 @@ the nose: the explosive mixture with the least oxygen.
 
 from dataclasses import dataclass
 from enum import IntEnum
+from itertools import pairwise
 
 import numpy as np
 
@@ -83,8 +84,9 @@ class Mixtures:
     def _quarter_turns(self) -> np.ndarray:
         """Round the nose, with each zone's angle stretched to 1: rich from 0, then explosive, lean and inert."""
         c, b = (self._angle(limit, in_air(limit)) for limit in (self.upper, self.lower))
-        angle, edges = self._angle(self.fuel, self.oxygen), [0, c, b, np.pi, 2 * np.pi]
-        return np.sum([np.clip((angle - edges[at]) / (edges[at + 1] - edges[at]), 0, 1) for at in range(4)], axis=0)
+        angle = self._angle(self.fuel, self.oxygen)
+        edges = np.broadcast_arrays(0.0, c, b, np.pi, 2 * np.pi)
+        return np.sum([np.clip((angle - first) / (last - first), 0, 1) for first, last in pairwise(edges)], axis=0)
 
     def _angle(self, fuel: np.ndarray, oxygen: np.ndarray) -> np.ndarray:
         """Anticlockwise about N, from the line A–N carried on beyond N."""

@@ -95,12 +95,12 @@ def _path(point: SamplingPoint, source: str, gases: Gases, x: np.ndarray, y: np.
         f"{time[:16].replace('T', ' ')}<br><b>{Zone(zone).label}</b>: fuel {fuel:.2f}%, O₂ {oxygen:.2f}%"
         for time, zone, fuel, oxygen in zip(times, mixtures.zones, mixtures.fuel, mixtures.oxygen, strict=True)
     ]
-    steps = {"x": charts.numbers(x), "y": charts.numbers(y), "text": text}
+    steps: dict[str, Any] = {"x": charts.numbers(x), "y": charts.numbers(y), "text": text}
     symbol = "circle" if source == series.SAMPLES else "square"
     marker = {"symbol": symbol, "color": "var(--line)", "size": 6, "opacity": np.linspace(0.3, 1, len(x)).tolist()}
     line = {"color": "var(--muted)", "width": 1, "dash": "dot"}
     path = {**steps, "name": source.capitalize(), "mode": "lines+markers", "marker": marker, "line": line}
-    last = {name: values[-1:] for name, values in steps.items()} | {
+    last: Trace = {name: values[-1:] for name, values in steps.items()} | {
         "name": f"Latest, {text[-1][:16]}",
         "mode": "markers",
     }
@@ -113,8 +113,11 @@ def _axis(title: str, low: float, high: float) -> dict[str, Any]:
 
 
 def _figure(data: list[Trace], axes: dict[str, Any], labels: dict[Zone, tuple[float, float]]) -> Figure:
-    notes = [
+    notes: list[dict[str, Any]] = [
         {"text": zone.label, "x": x, "y": y, "showarrow": False, "font": {"color": "var(--muted)", "size": 12}}
         for zone, (x, y) in labels.items()
     ]
+    if len(data) == len(labels):  # the zones alone
+        place = {"xref": "paper", "yref": "paper", "x": 0.5, "y": 0.62, "showarrow": False, "borderpad": 8}
+        notes.append({"text": "No recent analysis has both O₂ and CH₄", "bgcolor": "var(--card)", **place})
     return {"data": data, "layout": {"height": 400, "showlegend": True, "annotations": notes, **axes}}

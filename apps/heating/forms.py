@@ -72,7 +72,7 @@ class SampleForm(forms.Form):
 
 class FileForm(forms.Form):
     file = forms.FileField(label="File of samples")
-    point = forms.CharField(label="Sampling point, if the file names none", required=False, max_length=100)
+    point = forms.CharField(label="Point, if it names none", required=False, max_length=100)
     trace_unit = forms.ChoiceField(label="CO and H₂ with no unit", choices=TRACE_UNITS, required=False)
     date_order = forms.ChoiceField(label="Dates", choices=[*AS_SHOWN, *DATE_ORDERS.items()], required=False)
     decimal = forms.ChoiceField(label="Decimal mark", choices=[*AS_SHOWN, *DECIMAL_MARKS.items()], required=False)

@@ -1,6 +1,7 @@
 """Adding and changing sampling points, with a record of who changed what."""
 
 import math
+import unicodedata
 from collections.abc import Sequence
 from typing import Any
 
@@ -36,7 +37,7 @@ def get_point(site: Site, name: str) -> SamplingPoint:
 
 
 def same_name(name: str) -> str:
-    return " ".join(name.casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split()).rstrip(".")
 
 
 def save_point(site: Site, pk: int | None, person: Person, reason: str = "", **changes: Any) -> SamplingPoint:

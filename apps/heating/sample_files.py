@@ -142,11 +142,11 @@ class Sheet:
 
     def _cell(self, text: str) -> tuple[float, str]:
         """Its number and its own unit, if it has one. "<2" counts as 2, which errs on the safe side."""
-        number, unit = re.subn(r"(?i)\s*(%|ppm)$", "", standard(text).lstrip("<>=≤ "))
+        number, has_unit = re.subn(r"(?i)\s*(%|ppm)$", "", standard(text).lstrip("<>=≤ "))
         if fold(text) in NOT_MEASURED | NOT_DETECTED:
             return 0.0 if fold(text) in NOT_DETECTED else np.nan, ""
         value = to_number(number, self.decimal)
-        return value if np.isfinite(value) else np.inf, ("%" if "%" in standard(text) else "ppm") if unit else ""
+        return value if np.isfinite(value) else np.inf, ("%" if "%" in standard(text) else "ppm") if has_unit else ""
 
     def _assumed_unit(self, name: str, values: list[float]) -> str:
         """CO in % that is read as ppm would hide a fire, so it is never guessed."""

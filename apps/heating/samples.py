@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from django.utils import timezone
@@ -38,11 +39,13 @@ class Outcome:
     added: int = 0
     known: int = 0
     new_points: list[str] = field(default_factory=list)
+    measured: list[str] = field(default_factory=list)  # so that a column that was not understood is noticed
 
     def __str__(self) -> str:
         known = f" There already: {self.known:,}." * bool(self.known)
         points = f" New sampling points: {', '.join(self.new_points)}." * bool(self.new_points)
-        return f"Samples added: {self.added:,}.{known}{points}"
+        measured = ", ".join(LABELS[name] for name in self.measured)
+        return f"Samples added: {self.added:,}.{known}{points} Measured: {measured}."
 
 
 def first_fault(gases: Gases) -> tuple[int, str] | None:
@@ -71,7 +74,8 @@ def add_samples(site: Site, person: Person, batches: Sequence[Batch], file: str 
     """They have passed `first_fault`. One that is there already is not added again, so files may overlap."""
     outcome, now = Outcome(), to_ms(timezone.now())
     points = _points(site, person, [name for batch in batches for name in dict.fromkeys(batch.points)], outcome)
-    by_point: dict[SamplingPoint, dict[tuple[object, ...], str]] = {}
+    outcome.measured = [name for name in UNITS if not all(batch.gases.lacks(name).all() for batch in batches)]
+    by_point: dict[SamplingPoint, dict[tuple[Any, ...], str]] = {}
     for batch in batches:
         for name, row, note in zip(batch.points, _rows(batch.gases), batch.notes, strict=True):
             by_point.setdefault(points[name], {}).setdefault(row, note[:LONGEST_NOTE])
@@ -125,7 +129,7 @@ def _points(site: Site, person: Person, names: list[str], outcome: Outcome) -> d
     return {name: known[same_name(name)] for name in names}
 
 
-def _rows(gases: Gases) -> list[tuple[object, ...]]:
+def _rows(gases: Gases) -> list[tuple[Any, ...]]:
     """With `series.SAMPLE_FIELDS`."""
     amounts = (np.where(np.isnan(values), np.array(None), values).tolist() for values in gases.amounts.values())
     marks = [" ".join(gas for gas, rows in gases.over_range.items() if rows[at]) for at in range(len(gases))]

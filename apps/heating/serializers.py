@@ -110,6 +110,7 @@ class GasSampleOutcomeSerializer(serializers.Serializer):
     added = serializers.IntegerField()
     known = serializers.IntegerField()
     new_points = serializers.ListField(child=serializers.CharField())
+    measured = serializers.ListField(child=serializers.CharField())
 
 
 class GasSampleWithdrawalSerializer(serializers.Serializer):

@@ -79,7 +79,8 @@ def _side_by_side(point: SamplingPoint, found: Mapping[str, Readings]) -> Gases:
     for name, readings in found.items():
         stale = readings.times + _holds(point.sensors[name], readings) + 1
         moments += [readings.times, stale[stale < np.append(readings.times[1:], LATEST)]]
-    times = np.unique(np.concatenate(moments))
+    times = np.sort(np.concatenate(moments), kind="stable")  # which merges sorted runs, where `unique` would hash
+    times = times[np.diff(times, prepend=times[:1] - 1) > 0]
     newest = max((readings.times[-1] for readings in found.values() if len(readings)), default=0)
     return _at(point, times[times <= newest], found)
 
@@ -98,7 +99,10 @@ def _at(point: SamplingPoint, times: np.ndarray, found: Mapping[str, Readings]) 
 def _held(readings: Readings, times: np.ndarray, holds: int) -> tuple[np.ndarray, np.ndarray]:
     """Where sources disagree about one moment the highest governs: even more oxygen raises the ratios and the risk."""
     values = np.where(readings.measured, readings.values, np.nan)
-    order = np.lexsort((np.fmax(values, -np.inf), readings.times))
+    if np.array_equal(readings.times, times):  # as when all are logged together
+        return values, readings.qualities == Quality.OVER_RANGE
+    disagree = (np.diff(readings.times) == 0).any()
+    order = np.lexsort((np.fmax(values, -np.inf), readings.times)) if disagree else np.arange(len(values))
     before = np.searchsorted(readings.times, times, "right") - 1
     is_current, rows = (before >= 0) & (times - readings.times[before] <= holds), order[before]
     return np.where(is_current, values[rows], np.nan), is_current & (readings.qualities[rows] == Quality.OVER_RANGE)

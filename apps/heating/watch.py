@@ -158,7 +158,8 @@ def _raise(signal: Signal, rows: np.ndarray, rank: int, notify: bool) -> None:
     else:
         index = INDICES[signal.name]
         title = f"{index.label} is high at {point}"
-        detail = f"{amount(worst, index.unit)}, against the {level} limit of {point.levels(signal.name)[level]:g}."
+        limit = point.levels(signal.name)[level]
+        detail = f"It reached {amount(worst, index.unit)}, against the {level} limit of {limit:g}."
     detail += f" From its {signal.source}."
     time, url = int(signal.gases.times[rows[0]]), point.get_absolute_url()
     raise_alert(

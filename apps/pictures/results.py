@@ -49,7 +49,7 @@ def figure(version: ModelVersion, of: str) -> Figure:
         data.append(
             {**point, "mode": "markers", "marker": {"size": 11}, "name": "As it alarms", "hovertemplate": hover}
         )
-    x_axis, y_axis = _axis("Recall: flames that it found"), _axis("Precision: boxes that were right")
+    x_axis, y_axis = _axis("Recall: flames that it found"), _axis("Precision: right boxes")
     return {"data": data, "layout": {"xaxis": x_axis, "yaxis": y_axis, "showlegend": True}}
 
 

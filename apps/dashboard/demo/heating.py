@@ -1,5 +1,7 @@
 """The demo mine's sampling points: a goaf that begins to heat, and a sealed panel. Every figure is invented."""
 
+from typing import Any
+
 import numpy as np
 
 from apps.dashboard.demo.script import DAY, HISTORY, HOUR
@@ -17,7 +19,8 @@ def load(site: Site, loaded_at: int) -> None:
     sensors = {sensor.tag: sensor for sensor in site.sensors.all()}
     # The return has no oxygen sensor, so it shows gas makes, and ratios that are not valid.
     joined = {"ch4": sensors["LW-T2"], "co": sensors["LW-CO"], "air_speed": sensors["LW-AIR"], "area": 12}
-    for name, settings in {RETURN: joined, GOAF: {}, SEALED: {"is_sealed": True}}.items():
+    points: dict[str, dict[str, Any]] = {RETURN: joined, GOAF: {}, SEALED: {"is_sealed": True}}
+    for name, settings in points.items():
         if not find_point(site, name):
             save_point(site, None, BY, "Simulated", name=name, limits={}, **settings)
     batches = [Batch([name] * len(gases), gases, [""] * len(gases)) for name, gases in _samples(loaded_at).items()]
