@@ -60,7 +60,8 @@ def measure(count: int, model: str) -> None:
             links = [(f"{fan.name} {role}", role) for role in CHANNELS]
             save_machine(site, None, links, name=fan.name, kind="fan", dataset=dataset)
         report("first scoring of the whole history", [timed(partial(refresh_site, site))])
-        hourly, each_minute = [], []
+        hourly: list[tuple[float, float]] = []
+        each_minute: list[tuple[float, float]] = []
         for hour in range(AGE, AGE + ROUNDS):
             for samples, first, last in ((each_minute, 0, 1), (hourly, 1, 60)):
                 now.return_value = from_ms(START + hour * HOUR + last * MINUTE)

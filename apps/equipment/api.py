@@ -200,5 +200,5 @@ class Predictions(EquipmentAPI):
     def post(self, request: Request, site: str, pk: int) -> Response:
         dataset = get_object_or_404(sets.sets_of(self.site), pk=pk)
         given = self.valid(serializers.PredictionUploadSerializer)
-        job = uploads.start_prediction(dataset, self.user, **given | {"within": horizon_from(given["within"])})
+        job = uploads.start_prediction(dataset, self.user, within=horizon_from(given.pop("within")), **given)
         return Response(JobSerializer(job).data, 202)

@@ -40,6 +40,7 @@ class Findings:
     risk: float | None = None
     risk_curve: list[list[float]] = field(default_factory=list)  # horizons, then risks
     faults: dict[str, float] = field(default_factory=dict)
+    is_fault_unknown: bool = False  # its model knows no more of the type than how common each is
     model_drivers: list[dict[str, Any]] = field(default_factory=list)
 
     def to_json(self) -> str:

@@ -22,7 +22,7 @@ def cleaned(form: forms.BaseForm) -> dict[str, Any]:
 
 def _time_field(label: str) -> forms.CharField:
     widget = forms.DateTimeInput({"type": "datetime-local"})
-    return forms.CharField(label=label, required=False, widget=widget, help_text="Leave it blank for now.")
+    return forms.CharField(label=label, required=False, widget=widget, help_text="Blank means now.")
 
 
 class MachineForm(forms.Form):

@@ -9,6 +9,7 @@ from django.utils import timezone
 from apps.equipment import alerts
 from apps.equipment.models import MINUTE, Entry, Machine
 from apps.equipment.register import outdate
+from apps.equipment.sets import log_set
 from apps.sensors.readings import EARLIEST, LATEST, to_ms
 from apps.sites.models import Site
 from apps.training.runs import Person, name_of
@@ -60,6 +61,8 @@ def log_event(
     Machine.objects.select_for_update().get(pk=machine.pk)
     words = {"fault": fault, "note": checked_note(note), "by": name_of(person)}
     entry, is_new = machine.entries.get_or_create(event=event, time=past(time), withdrawn_at=None, defaults=words)
+    if event == Event.FAILURE:
+        log_set(machine.site, machine.kind)
     if is_new:
         _take_effect(machine, entry)
     return entry, is_new

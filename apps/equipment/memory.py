@@ -1,12 +1,14 @@
 """What is kept of a machine between refreshes. The worker writes it, and the trend is drawn from it."""
 
+import json
 from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
+import safetensors.numpy
+from safetensors import SafetensorError
 
 from apps.equipment.models import DAY
-from apps.training.archive import Archive, pack, unpack
 
 FORMAT = 1  # all that was kept in another is worked out again from the readings
 TREND_SPAN, TREND_BUCKETS = 90 * DAY, 1000
@@ -19,15 +21,23 @@ def _no_times() -> np.ndarray:
 
 @dataclass
 class Packed:
+    """Without the checksum of a model's archive, which would take a tenth of a refresh."""
+
     def to_bytes(self) -> bytes:
         arrays = {name: value for name, value in vars(self).items() if isinstance(value, np.ndarray)}
-        state = {name: value for name, value in vars(self).items() if name not in arrays}
-        return pack(Archive({"format": FORMAT}, state, arrays))
+        state = json.dumps([FORMAT, {name: value for name, value in vars(self).items() if name not in arrays}])
+        whole = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
+        return safetensors.numpy.save(whole | {"state": np.frombuffer(state.encode(), np.uint8)})
 
     @classmethod
     def from_bytes(cls, content: bytes | memoryview) -> Self | None:
-        archive = unpack(bytes(content)) if content else None
-        return cls(**archive.state, **archive.arrays) if archive and archive.record["format"] == FORMAT else None
+        """None where it is absent, damaged or of another format."""
+        try:
+            arrays = safetensors.numpy.load(bytes(content))
+            version, state = json.loads(arrays.pop("state").tobytes())
+        except (SafetensorError, KeyError, ValueError):
+            return None
+        return cls(**state, **arrays) if version == FORMAT else None
 
 
 @dataclass

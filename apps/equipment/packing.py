@@ -23,7 +23,8 @@ def digest(unit: Unit) -> str:
 
 
 def pack_units(units: list[Unit]) -> bytes:
-    arrays, listed = {}, []
+    arrays: dict[str, np.ndarray] = {}
+    listed = []
     for number, unit in enumerate(units):
         own = {name: getattr(unit, name) for name in SERIES if getattr(unit, name) is not None}
         own |= {name: np.frombuffer(getattr(unit, name), np.uint8) for name in MEDIA if getattr(unit, name)}

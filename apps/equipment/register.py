@@ -10,7 +10,7 @@ from django.db.models import F
 
 from apps.anomalies.sets import wake
 from apps.equipment import alerts
-from apps.equipment.models import TASK, Channel, Machine, Score
+from apps.equipment.models import TASK, Channel, Entry, Machine, Score
 from apps.equipment.sets import log_set
 from apps.sensors.kinds import UNKNOWN
 from apps.sensors.models import Sensor
@@ -40,7 +40,8 @@ def save_machine(site: Site, machine: Machine | None, sensors: Sequence[Link] | 
     if channels != before[-1]:
         machine.channels.all().delete()
         Channel.objects.bulk_create(Channel(machine=machine, role=role, sensor_id=pk) for role, pk in channels)
-    log_set(site, machine.kind)
+    if machine.entries.filter(event=Entry.Event.FAILURE).exists():
+        log_set(site, machine.kind)
     outdate(machine, forget=_decisive(machine) != before)
     if machine.is_retired:
         alerts.clear_all(machine)

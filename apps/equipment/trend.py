@@ -1,6 +1,5 @@
 """A machine's scores over time, with the marks of its log."""
 
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,8 +9,8 @@ from apps.equipment.findings import EDGE_OF_NORMAL, Findings
 from apps.equipment.memory import LIFE_COLUMNS, TREND_BUCKETS, TREND_SPAN, Past, Recent
 from apps.equipment.models import HOUR, MINUTE, Entry, Machine, Memory, Score
 from apps.sensors import charts
-from minesafety.refusal import Refusal
 
+Panel = tuple[str, str, dict[str, Any], list[charts.Trace]]  # its title, explanation, axis and lines
 PANEL, TITLE = 150, 44  # pixels
 MARKS = {
     Entry.Event.FAILURE: ("✕", "var(--alarm)", "solid"),
@@ -33,16 +32,14 @@ class Trend:
 
 def trend_of(machine: Machine) -> Trend:
     score, memory = Score.objects.filter(machine=machine).first(), Memory.objects.filter(machine=machine).first()
-    past = recent = None
-    with suppress(Refusal):  # damaged, and made again at the next refresh
-        past, recent = memory and Past.from_bytes(memory.archive), score and Recent.from_bytes(score.recent)
-    past = past or Past(np.empty(0))
+    past = Past.from_bytes(memory.archive if memory else b"") or Past(np.empty(0))
+    recent = Recent.from_bytes(score.recent if score else b"")
     times, healths = past.health_times, past.healths
     if recent:
         newer = (recent.times > times.max(initial=0)) & ~np.isnan(recent.healths)
         times, healths = np.r_[times, recent.times[newer]].astype(np.int64), np.r_[healths, recent.healths[newer]]
     horizon = Findings.from_json(score.findings).horizon if score else None
-    return Trend(times, healths, past.life_times, past.lives, (score and score.step) or MINUTE, horizon)
+    return Trend(times, healths, past.life_times, past.lives, (score.step if score else None) or MINUTE, horizon)
 
 
 def trend_figure(machine: Machine) -> charts.Figure:
@@ -75,7 +72,7 @@ def trend_figure(machine: Machine) -> charts.Figure:
     return {"data": data, "layout": layout}
 
 
-def _panels(machine: Machine, trend: Trend, repairs: list[int]) -> list[tuple[str, str, dict[str, Any], list[Any]]]:
+def _panels(machine: Machine, trend: Trend, repairs: list[int]) -> list[Panel]:
     def line(times: np.ndarray, values: np.ndarray, gap: float, hover: str, **style: Any) -> charts.Trace:
         """It breaks at each repair, and wherever the machine was stopped or unheard."""
         cuts = np.flatnonzero((np.diff(times) > gap) | (np.diff(np.searchsorted(sorted(repairs), times, "right")) > 0))
@@ -87,7 +84,9 @@ def _panels(machine: Machine, trend: Trend, repairs: list[int]) -> list[tuple[st
     span = int(np.ptp(trend.health_times)) if len(trend.health_times) else 0
     gap = max(3 * trend.step, 4 * span // TREND_BUCKETS * (len(trend.healths) > TREND_BUCKETS))
     health = line(trend.health_times, trend.healths, gap, "health <b>%{y:.0f}</b>")
-    panels = [("Health", "under 50 is unlike its own normal", {"range": [-4, 124], "tickvals": [0, 50, 100]}, [health])]
+    panels: list[Panel] = [
+        ("Health", "under 50 is unlike its own normal", {"range": [-4, 124], "tickvals": [0, 50, 100]}, [health])
+    ]
     if not len(times := trend.life_times):
         return panels
     columns = dict(zip(LIFE_COLUMNS, trend.lives.T, strict=True))

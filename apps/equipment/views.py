@@ -84,7 +84,7 @@ def _readings_query(site: Site, sensors: list[Any]) -> str:
         return ""
     last = max(sensor.last_time for sensor in sensors)
     first = max(last - 7 * DAY, min(sensor.first_time for sensor in sensors))
-    start, end = charts.times([first, last + max((last - first) // 100_000 * 1000, 1000)], site.zone)
+    start, end = charts.times([first, last + 1000], site.zone)
     return urlencode([*(("sensor", sensor.tag) for sensor in sensors), ("from", start), ("to", end)])
 
 
@@ -116,7 +116,8 @@ def edit(request: SiteRequest, site: Site, pk: int | None = None) -> HttpRespons
 def add_entry(request: SiteRequest, site: Site, pk: int) -> HttpResponse:
     shown = get_object_or_404(site.machines, pk=pk)
     given = forms.cleaned(forms.EntryForm(request.POST))
-    entry, _ = log.log_event(shown, request.user, **given | {"time": log.time_from(site, given["time"])})
+    given["time"] = log.time_from(site, given["time"])
+    entry, _ = log.log_event(shown, request.user, **given)
     messages.success(request, OUTCOMES.get(entry.event, f"The {entry.event} is logged."))
     return redirect(shown)
 
@@ -134,7 +135,8 @@ def withdraw_entry(request: SiteRequest, site: Site, pk: int, entry: int) -> Htt
 def attach(request: SiteRequest, site: Site, pk: int) -> HttpResponse:
     shown = get_object_or_404(site.machines, pk=pk)
     given = forms.cleaned(forms.AttachmentForm(request.POST, request.FILES))
-    added = attachments.attach(shown, request.user, **given | {"time": log.time_from(site, given["time"])})
+    given["time"] = log.time_from(site, given["time"])
+    added = attachments.attach(shown, request.user, **given)
     messages.success(request, f"{added.name} is attached.")
     return redirect(shown)
 

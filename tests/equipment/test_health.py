@@ -97,6 +97,19 @@ def test_step_by_step_equals_a_replay(plant, scored):
     assert scored().found.running_hours == stepwise.running_hours == 213
 
 
+def test_a_machine_that_cannot_be_scored_says_so_and_recovers(plant, scored, monkeypatch):
+    pump = plant()
+    pump.run(200)
+    with monkeypatch.context() as broken:
+        broken.setattr(faults_upkeep, "replayed", None)
+        assert (scored().state, scored().level) == ("error", "attention")
+    pump.run(1)
+    assert scored().state == "normal"
+    Score.objects.update(recent=b"damaged")
+    pump.run(15, vibration=2)
+    assert scored().state == "abnormal"
+
+
 def test_uploads_are_scored_but_old_data_raises_no_alert(site, plant, scored, open_alerts):
     pump, rng = plant(), np.random.default_rng(0)
     scored()

@@ -31,7 +31,7 @@ def cmapss(units, cycles=3):
     ],
 )
 def test_runs_read_alike_however_they_were_saved(write, text):
-    runs = read_runs([write("runs.csv", text)])
+    runs = read_runs([write("pump runs (1).csv", text)])
     assert runs.signals == ["heat", "shake"]
     assert [(unit.name, unit.life_left) for unit in runs.units] == [("1", 0), ("2", 0)]
     np.testing.assert_array_equal(runs.units[0].values, [[20.5, 0.5], [21.5, np.nan]])
@@ -67,6 +67,8 @@ def test_labels_name_states_or_else_what_a_unit_failed_of(write):
     assert unit.labels.tolist() == ["normal", "bearing", "normal", ""] and unit.life_left is None
     runs = read_runs([write("b.csv", "unit,cycle,heat,fault\n1,1,5,\n1,2,6,Seal\n2,1,5,gear\n")])
     assert [(unit.life_left, unit.fault) for unit in runs.units] == [(0, "seal"), (0, "gear")]
+    runs = read_runs([write("c.csv", "unit,cycle,dT,failure\n1,1,5,0\n1,2,6,1\n2,1,5,0\n2,2,5,0\n")])
+    assert ([unit.life_left for unit in runs.units], runs.signals) == ([0, None], ["dT"])
 
 
 def test_media_follow_their_labels_and_survive_storage(write):

@@ -49,6 +49,8 @@ def test_import_train_and_predict(db, write):
 
 def test_a_model_from_the_log_scores_the_fleet(site, plant, scored, open_alerts, member):
     pump = plant(step=HOUR)
+    log_event(pump.machine, None, "failure", pump.time - 9 * HOUR)
+    log_event(pump.machine, None, "repair", pump.time - HOUR)
     with pytest.raises(CommandError, match="No pump has a logged failure"):
         train("pump-log", "--site", site.slug)
     for number in range(12):
@@ -69,7 +71,10 @@ def test_a_model_from_the_log_scores_the_fleet(site, plant, scored, open_alerts,
         "90% band" in viewer.get(url).text and len(viewer.get(url + "trend.json").json()["layout"]["annotations"]) == 3
     )
 
-    ModelVersion.objects.update(beats_baseline=False)
+    ModelVersion.objects.update(scores=[{"baseline_name": "chance", "value": 50, "baseline": 50}])
+    outdate(pump.machine)
+    assert scored().risk > 0.5 and "no better than chance at this" in viewer.get(url).text
+    ModelVersion.objects.update(beats_baseline=False, scores=[])
     outdate(pump.machine)
     assert scored().risk is None and not open_alerts()
     for page in (url, f"/sites/{site.slug}/equipment/", ModelVersion.objects.get().get_absolute_url()):

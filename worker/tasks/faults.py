@@ -34,7 +34,7 @@ class WithOwnTest(FaultProblem):
         fitted = super().fit(model, params, seed, monitor)
         predictor = Predictor(fitted)
         said = np.array([each.remaining_life for each in predictor.assess(self.own_test, explain=False)], float)
-        truth, usual = (lives.clip(max=predictor.cap) for lives in (self.own_answers, self.lives_left))
+        truth, usual = (lives.clip(max=predictor.cap or np.inf) for lives in (self.own_answers, self.lives_left))
         error, baseline = (float(np.sqrt(np.mean((guess - truth) ** 2))) for guess in (said, usual.mean()))
         name = "RMSE at the last cycle of the set's own test units"
         fitted.scores.append(Score(name, error, baseline, "the average life left", unit="cycles"))

@@ -94,10 +94,10 @@ def _catch_up(site: Site, loaded_at: int) -> None:
         if now >= (since := newest.get(f"{prefix}-AMP") or 0) + HOUR and (fan := find_machine(site, name)):
             for start, life in _schedule(number, loaded_at + hours_left * HOUR, now):
                 _live(fan, prefix, life, start, since, now)
-    for number, (_, _, prefix, *running) in enumerate(OTHERS.values()):
+    for number, (_, _, prefix, hours, amps, wear) in enumerate(OTHERS.values()):
         first = max((newest.get(f"{prefix}-AMP") or 0) + STEP, (now - HISTORY) // STEP * STEP)
         if len(times := np.arange(first, now + 1, STEP)):
-            values = _plain_running(times, loaded_at, number, *running)
+            values = _plain_running(times, loaded_at, number, hours, amps, wear)
             _send(site, prefix, OTHER_SENSORS, times, values)
 
 

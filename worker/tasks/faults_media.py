@@ -40,8 +40,8 @@ def taken_of(attachments: QuerySet[Attachment]) -> dict[int, list[Taken]]:
         except Refusal as refusal:
             logger.warning("Attachment %s is left out: %s", attachment.pk, refusal)
             continue
-        blob = safetensors.numpy.save({"encoded": encoded})
-        Attachment.objects.filter(pk=attachment.pk).update(encoding=media.FORMAT, encoded=blob)
+        packed = safetensors.numpy.save({"encoded": encoded})
+        Attachment.objects.filter(pk=attachment.pk).update(encoding=media.FORMAT, encoded=packed)
     found = defaultdict(list)
     rows = attachments.filter(encoding=media.FORMAT).order_by().values_list("time", "id", "machine", "kind", "encoded")
     for time, _, owner, kind, blob in sorted(rows):

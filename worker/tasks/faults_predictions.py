@@ -42,6 +42,14 @@ def _loaded(version: ModelVersion, file_name: str) -> "Predictor":
     return Predictor(load_fitted(version))
 
 
+def guesses_faults(version: ModelVersion) -> bool:
+    """A model can be good at remaining life and still unable to tell one type of fault from another."""
+    against_chance = (score for score in version.scores if score["baseline_name"] == "chance")
+    return version.details.get("kind") == "life" and any(
+        one["value"] > one["baseline"] - 1e-6 for one in against_chance
+    )
+
+
 def predict(version: ModelVersion, paths: Sequence[Path], within: float | None, date_order: str = "") -> Predictions:
     """Each unit at its last step, in the order of the file."""
     from apps.equipment.layouts.reader import Reading, read_runs  # slow to import
@@ -60,7 +68,7 @@ def predict(version: ModelVersion, paths: Sequence[Path], within: float | None, 
     said = predictor.assess(machines, within, explain=False)
     if all(each.risk is None and not each.faults for each in said):
         raise Refusal(f"The file holds nothing that this model reads: {', '.join(version.details['modalities'])}.")
-    names_faults = len(set(version.details["classes"]) - {NORMAL}) > 1
+    names_faults = len(set(version.details["classes"]) - {NORMAL}) > 1 and not guesses_faults(version)
     rows = [[one.name, *_cells(each, names_faults)] for one, each in zip(machines, said, strict=True)]
     return Predictions(COLUMNS + ["fault", "probability"] * names_faults, rows, _notes(version, predictor, within))
 

@@ -19,7 +19,7 @@ from worker.ml.faults.data import Assessment, Machine
 from worker.tasks.faults_data import life_as_machine
 from worker.tasks.faults_health import Track, plain_drivers
 from worker.tasks.faults_media import Taken, taken_of
-from worker.tasks.faults_predictions import predictor_of
+from worker.tasks.faults_predictions import guesses_faults, predictor_of
 
 if TYPE_CHECKING:
     from worker.ml.faults.predictor import Predictor
@@ -27,17 +27,8 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 MEDIA_LAST = 7 * DAY  # for which a recording or photo speaks for a machine, to a model that reads nothing else
 POINTS_A_LIFE, MOST_POINTS = 80, 3000  # in the trend
-FIGURES = (
-    *LIFE_COLUMNS,
-    "cap",
-    "horizon",
-    "risk_curve",
-    "faults",
-    "model_drivers",
-    "model_note",
-    "model_time",
-    "error",
-)
+FIGURES = (*LIFE_COLUMNS, "cap", "horizon", "risk_curve", "faults", "model_drivers", "model_time")
+REMARKS = ("is_fault_unknown", "model_note", "error")
 
 
 def assess(version: ModelVersion, tracks: Sequence[Track]) -> None:
@@ -57,7 +48,7 @@ def assess(version: ModelVersion, tracks: Sequence[Track]) -> None:
 def _forget(version: ModelVersion, tracks: Sequence[Track]) -> None:
     for track in tracks:
         blank = Findings()
-        vars(track.found).update({name: getattr(blank, name) for name in FIGURES})
+        vars(track.found).update({name: getattr(blank, name) for name in FIGURES + REMARKS})
         track.found.version, track.found.is_chance = version.pk, not version.beats_baseline
 
 
@@ -74,7 +65,8 @@ def _assess(predictor: "Predictor", version: ModelVersion, tracks: Sequence[Trac
         if said.risk is None and not said.faults:
             track.found.model_note = "It has nothing recent that its model reads."
         else:
-            _record(predictor, track, said)
+            track.found.is_fault_unknown = guesses_faults(version)
+            _record(predictor, track, replace(said, faults={}) if track.found.is_fault_unknown else said)
 
 
 def _as_machine(predictor: "Predictor", track: Track, taken: list[Taken]) -> Machine | None:

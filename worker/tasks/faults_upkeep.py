@@ -8,6 +8,7 @@ from collections import defaultdict
 from contextlib import suppress
 from datetime import datetime
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 from django.conf import settings
@@ -104,7 +105,8 @@ class Refresh:
         except Exception as error:  # it is tried again with its next readings
             logger.exception("%s could not be scored", rig.machine)
             width = rig.usual_width()
-            score = Score(rig.machine.pk, self._basis(rig), rig.settled_until(width, self.now), width)
+            score = Score(machine=rig.machine, basis=self._basis(rig), step=width)
+            score.read_until = rig.settled_until(width, self.now)
             reason = str(error) if isinstance(error, Refusal) else "The server's log has the cause."
             return Track(rig, score, Findings(error=reason), Recent(*np.empty((3, 0))), 60)
 
@@ -123,13 +125,13 @@ class Refresh:
             if track.rig.machine.failed_time is not None:
                 track.found = Findings()
             track.score.findings, track.score.recent = track.found.to_json(), track.packed()
-        pasts = [Memory(track.rig.machine.pk, track.past.to_bytes()) for track in tracks if track.past]
+        pasts = [Memory(machine=track.rig.machine, archive=track.past.to_bytes()) for track in tracks if track.past]
         with transaction.atomic():
             # Scores from before a repair that was logged meanwhile must not come back.
             locked = Machine.objects.select_for_update().filter(pk__in=[track.rig.machine.pk for track in tracks])
             changes = dict(locked.order_by("pk").values_list("pk", "changes"))
             valid = [track for track in tracks if changes.get(track.rig.machine.pk) == track.rig.machine.changes]
-            upsert = {"update_conflicts": True, "unique_fields": ["machine"]}
+            upsert: dict[str, Any] = {"update_conflicts": True, "unique_fields": ["machine"]}
             Score.objects.bulk_create([track.score for track in valid], update_fields=SCORE_FIELDS, **upsert)
             Memory.objects.bulk_create(pasts, update_fields=["archive"], **upsert)
             opened = open_keys(self.site, alerts.KIND)
@@ -152,18 +154,17 @@ class Refresh:
         )
 
     def _resumed(self, rig: Rig, score: Score) -> Track | None:
-        with suppress(Refusal):  # damaged, so it is made again
-            if (recent := Recent.from_bytes(score.recent)) and recent.values.ndim == 2:  # else its replay failed
-                return Track(rig, score, Findings.from_json(score.findings), recent, self._cycle_minutes(rig))
-        return None
+        recent = Recent.from_bytes(score.recent)
+        if recent is None or recent.values.ndim != 2:  # damaged, or its replay failed
+            return None
+        return Track(rig, score, Findings.from_json(score.findings), recent, self._cycle_minutes(rig))
 
 
 def _close_cycles(tracks: list[Track]) -> None:
     rows = Memory.objects.filter(machine__in=[track.rig.machine.pk for track in tracks])
     archives = dict(rows.values_list("machine", "archive"))
     for track in tracks:
-        with suppress(Refusal):
-            track.past = Past.from_bytes(archives.get(track.rig.machine.pk, b""))
+        track.past = Past.from_bytes(archives.get(track.rig.machine.pk, b""))
         if track.past:
             track.close_cycles()
         else:

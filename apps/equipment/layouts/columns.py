@@ -16,11 +16,11 @@ from minesafety.refusal import Refusal
 ROLES = {
     "unit": """unit unitid unitnumber unitnr unitno machine machineid engine engineid engineno asset assetid equipment
         run runid simulationrun 设备 设备编号 maszyna""",
-    "cycle": "cycle cycles timecycles timeincycles cycleno cyclenumber step sample age 周期 cykl",
+    "cycle": "cycle cycles timecycles timeincycles cycleno cyclenumber step sample 周期 cykl",
     "label": """label fault faulttype faultnumber failuretype failuremode class anomaly failure machinefailure passfail
         target 标签 故障 故障类型 usterka""",
     "life": "remaininglife rul remainingusefullife lifeleft 剩余寿命",
-    "idle": "changepoint unnamed0 index row rowid udi",
+    "idle": "changepoint id unnamed0 index row rowid udi",
 }
 MISSING = {"", "nan", "na", "null", "none", "missing", "nat"}
 HEALTHY = {"normal", "ok", "healthy", "good", "pass", "no", "false", "none", "nofault", "nofailure", "正常"}
@@ -35,14 +35,18 @@ class Columns:
             role: [at for word in words.split() for at, key in enumerate(keys) if key == word]
             for role, words in ROLES.items()
         }
-        found["time"] = [at for at, heading in enumerate(self.headings) if role_of(heading) == "time"]
+        timed = [at for at, heading in enumerate(self.headings) if role_of(heading) == "time"]
+        # By its heading alone, “dT” would be a time.
+        found["time"] = [at for at in timed if cell_type(self.texts(at)[0]) != "number"]
         if not found["unit"] and "id" in keys and found["cycle"]:
             found["unit"] = [keys.index("id")]
-        if not found["cycle"] and found["time"] and cell_type(self.texts(found["time"][0])[0]) == "number":
-            found["cycle"], found["time"] = found["time"], []  # as in "time (cycles)"
+        if not found["cycle"]:
+            found["cycle"] = [at for at in timed if at not in found["time"] and keys[at].startswith("time")]
         self.roles = {role: columns[0] for role, columns in found.items() if columns}
         taken = {at for columns in found.values() for at in columns}
         self.others = [at for at, key in enumerate(keys) if key and at not in taken]
+        unread = taken - {*self.roles.values(), *found["time"]} | {*found["idle"]} - {self.roles.get("unit")}
+        self.unread = [self.headings[at] for at in sorted(unread)]
         self.time_columns = found["time"]
         with naming(plain.table.name):
             self.decimal = plain.decimal_mark()

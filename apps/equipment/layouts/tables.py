@@ -8,7 +8,7 @@ import numpy as np
 from apps.datasets.tables.plain import PlainTable
 from apps.datasets.tables.table import Table, groups
 from apps.equipment.layouts.columns import Columns
-from apps.equipment.layouts.runs import MOST_UNITS, NORMAL, Runs, Unit, cmapss_signals
+from apps.equipment.layouts.runs import FAULT, MOST_UNITS, NORMAL, Runs, Unit, cmapss_signals
 from minesafety.refusal import Refusal
 
 CMAPSS_WIDTH = 26
@@ -34,6 +34,8 @@ def read_table(table: Table, name: str, how: Reading) -> Runs:
     roles, notes = columns.roles, []
     if words := [column for column in columns.others if columns.is_words(column)]:
         notes.append(f"Left out, as they hold no numbers: {', '.join(table.headings[at] for at in words)[:200]}.")
+    if columns.unread:
+        notes.append(f"Left out, as they are not signals: {', '.join(columns.unread)[:200]}.")
     numeric = [column for column in columns.others if column not in words]
     signals = [table.headings[column] for column in numeric]
     layout = "cmapss" if is_cmapss else "skab" if set(signals) >= SKAB_SIGNALS else _layout(table, roles, how)
@@ -43,10 +45,10 @@ def read_table(table: Table, name: str, how: Reading) -> Runs:
     if layout == "skab" and "labels" not in series:
         series["labels"] = np.full(len(plain), NORMAL)  # anomaly-free.csv
     units = [_unit(label, rows, series, columns) for label, rows in _rows_by_unit(columns, name).items()]
-    if layout == "labelled" and "cycle" in roles and "unit" in roles and all(map(_names_its_failure, units)):
-        layout, units = "runs", [replace(unit, labels=None, fault=_last_label(unit)) for unit in units]
-    if layout in ("runs", "cmapss") and "life" not in roles:
-        units = [replace(unit, life_left=0) for unit in units]
+    if layout == "labelled" and {"unit", "cycle"} <= roles.keys() and ("life" in roles or _label_failures(units)):
+        layout = "runs"
+    if layout in ("runs", "cmapss"):
+        units = [_run_to_failure(unit, states_life="life" in roles) for unit in units]
     return Runs(layout, signals, units, notes)
 
 
@@ -114,17 +116,25 @@ def _unit(name: str, rows: np.ndarray, series: dict[str, np.ndarray], columns: C
 def _without_repeats(name: str, rows: np.ndarray, series: dict[str, np.ndarray], columns: Columns) -> np.ndarray:
     repeats = np.flatnonzero(np.diff(series["cycles"][rows]) == 0) + 1
     for at in repeats:
-        if not np.array_equal(*series["values"][rows[[at - 1, at]]], equal_nan=True):
+        if not np.array_equal(series["values"][rows[at - 1]], series["values"][rows[at]], equal_nan=True):
             faulty = np.arange(len(columns.plain)) == rows[at]
             raise columns.refusal(faulty, columns.roles["cycle"], f"comes twice for unit {name}, with other values")
     return np.delete(rows, repeats)
 
 
-def _last_label(unit: Unit) -> str:
-    return next((str(label) for label in unit.labels[::-1] if label), "") if unit.labels is not None else ""
+def _said(unit: Unit) -> list[str]:
+    return [] if unit.labels is None else list(filter(None, unit.labels.tolist()))
 
 
-def _names_its_failure(unit: Unit) -> bool:
-    """Whether its label says what it failed of, rather than how it was at each step."""
-    said = set() if unit.labels is None else set(unit.labels.tolist()) - {""}
-    return len(said) <= 1 and NORMAL not in said
+def _label_failures(units: list[Unit]) -> bool:
+    """Whether the labels say what each unit failed of, or mark the row at which it did, rather than give its states."""
+    labels = list(map(_said, units))
+    name_faults = all(len(set(own)) <= 1 and NORMAL not in own for own in labels)
+    mark_ends = all(set(own[:-1]) == {NORMAL} for own in labels) and any(own[-1] != NORMAL for own in labels)
+    return name_faults or mark_ends
+
+
+def _run_to_failure(unit: Unit, states_life: bool) -> Unit:
+    last = (_said(unit) or [""])[-1]
+    life_left = unit.life_left if states_life else None if last == NORMAL else 0
+    return replace(unit, labels=None, life_left=life_left, fault="" if last in (NORMAL, FAULT) else last)
