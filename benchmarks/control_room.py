@@ -107,7 +107,7 @@ def main() -> None:
     options, table = parser.parse_args(), csv.writer(sys.stdout, lineterminator="\n")
     for number, database in enumerate(options.database):
         figures = measure(database, options.seconds, options.rate, options.import_rows)
-        table.writerows([figures.keys(), figures.values()][bool(number) :])
+        table.writerows([list(figures), list(figures.values())][bool(number) :])
         sys.stdout.flush()
 
 

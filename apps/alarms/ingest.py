@@ -20,7 +20,7 @@ from apps.sites.models import Site
 from minesafety.refusal import Refusal
 
 BUILT_IN = 0  # in place of a feed's id, for readings that the server makes itself
-EVALUATED_PER_COMMIT = 25  # so that a mine-wide event does not hold up other writers
+EVALUATED_PER_COMMIT = 12  # so that a mine-wide event does not hold up other writers
 NO_ROOM = "The site has as many sensors as it can hold, so this unknown tag is not added."
 
 
@@ -46,6 +46,7 @@ def ingest_batch(site: Site, tags: Sequence[str], batch: Batch, feed: int | None
                 batch = batch[rows[batch.owners] >= 0]
             if len(batch):
                 batch = _store(source, latest, roster, rows, batch, feed, unit)
+    store.fold_if_long(site.pk)
     return left_out
 
 

@@ -31,8 +31,10 @@ class Failure:
     def raise_for(self, site: Site, sensor: Sensor, now: int) -> None:
         # A mistyped tag that came once should not sound a horn. Over range may be gas, whatever the sensor.
         level = "advisory" if sensor.kind == UNKNOWN and self is not OVER_RANGE else self.level
-        about = {"sensor": sensor, "url": reverse("sensor", args=[site.slug, sensor.pk]), "detail": self.meaning}
-        raise_alert(site, self.key(sensor), f"{sensor} is {self.words}", kind=self.kind, level=level, time=now, **about)
+        key, title, url = self.key(sensor), f"{sensor} is {self.words}", reverse("sensor", args=[site.slug, sensor.pk])
+        raise_alert(
+            site, key, title, kind=self.kind, level=level, time=now, sensor=sensor, url=url, detail=self.meaning
+        )
 
 
 SILENT = Failure(

@@ -6,7 +6,9 @@ from threading import Event
 from typing import Any
 
 from paho.mqtt import client as paho
-from paho.mqtt.enums import CallbackAPIVersion
+from paho.mqtt.enums import CallbackAPIVersion, MQTTProtocolVersion
+from paho.mqtt.packettypes import PacketTypes
+from paho.mqtt.properties import Properties
 
 from apps.feeds.batches import note_problem, note_refusals, receive
 from apps.feeds.models import Feed
@@ -14,21 +16,31 @@ from apps.feeds.rows import check_size, load
 from minesafety.refusal import Refusal
 
 KEEPALIVE_SECONDS = 15
-GATHER_SECONDS, LULL_SECONDS = 0.1, 0.002  # messages that follow each other closely share a commit
-GATHER_BYTES = 2**20
+# Version 5 lets a broker send many messages before the first is acknowledged. Under 3.1.1 most send about twenty.
+PROTOCOLS = (paho.MQTTv5, paho.MQTTv311)
+MOST_UNACKNOWLEDGED = 10_000
+SESSION_SECONDS = 7 * 86_400
+# Messages share a commit. Once there are a few, a lull ends the wait, as the broker may be waiting for us.
+GATHER_SECONDS, GATHER_BYTES, A_FEW, LULL_SECONDS = 0.2, 2**20, 10, 0.01
 
 
 def listen(feed: Feed, stop: Event) -> None:
     """Until it is stopped, or the connection fails."""
-    subscription = Subscription(feed)
-    try:
-        subscription.client.connect(feed.host, feed.port, KEEPALIVE_SECONDS)
-        while not stop.is_set():
-            subscription.store(subscription.gather())
-    except (OSError, UnicodeError) as error:
-        raise Refusal(f"Cannot reach the broker: {error}.") from None
-    finally:
-        subscription.client.disconnect()
+    for protocol in PROTOCOLS:
+        subscription = Subscription(feed, protocol)
+        try:
+            subscription.connect()
+            while not stop.is_set():
+                subscription.store(subscription.gather())
+            return
+        except (OSError, UnicodeError) as error:
+            raise Refusal(f"Cannot reach the broker: {getattr(error, 'strerror', None) or error}.") from None
+        except Refusal:
+            if subscription.was_accepted or protocol == PROTOCOLS[-1]:
+                raise
+        finally:
+            if subscription.client.socket():
+                subscription.client.disconnect()
 
 
 def tls_context(authority: str) -> ssl.SSLContext:
@@ -38,11 +50,12 @@ def tls_context(authority: str) -> ssl.SSLContext:
 class Subscription:
     """One connection. It has no thread of its own, so an acknowledgement can never go out on a later one."""
 
-    def __init__(self, feed: Feed) -> None:
+    def __init__(self, feed: Feed, protocol: MQTTProtocolVersion) -> None:
+        self.was_accepted, clean = False, None if protocol == paho.MQTTv5 else False
         self.feed, self._messages, self._size, self._fault = feed, list[paho.MQTTMessage](), 0, ""
         # Brokers need accept only 23 letters and digits.
         name = f"minesafety{feed.client_id.hex}"[:23]
-        self.client = paho.Client(CallbackAPIVersion.VERSION2, name, clean_session=False, manual_ack=True)
+        self.client = paho.Client(CallbackAPIVersion.VERSION2, name, clean, protocol=protocol, manual_ack=True)
         self.client.on_connect, self.client.on_subscribe = self._connected, self._subscribed
         self.client.on_message = self._arrived
         if feed.username:
@@ -50,13 +63,23 @@ class Subscription:
         if feed.use_tls:
             self.client.tls_set_context(tls_context(feed.authority))
 
+    def connect(self) -> None:
+        options: dict[str, Any] = {}
+        if self.client.protocol == paho.MQTTv5:
+            wishes = Properties(PacketTypes.CONNECT)
+            wishes.SessionExpiryInterval, wishes.ReceiveMaximum = SESSION_SECONDS, MOST_UNACKNOWLEDGED
+            options = {"clean_start": False, "properties": wishes}
+        self.client.connect(self.feed.host, self.feed.port, KEEPALIVE_SECONDS, **options)
+
     def gather(self) -> list[paho.MQTTMessage]:
         self._messages, self._size = [], 0
         self._step(0.5)
-        count, deadline = 0, time.monotonic() + GATHER_SECONDS
-        while len(self._messages) > count and self._size < GATHER_BYTES and time.monotonic() < deadline:
-            count = len(self._messages)
+        deadline = time.monotonic() + GATHER_SECONDS
+        while (count := len(self._messages)) and self._size < GATHER_BYTES and time.monotonic() < deadline:
+            started = time.monotonic()
             self._step(LULL_SECONDS)
+            if count >= A_FEW and time.monotonic() - started >= LULL_SECONDS:
+                break
         return self._messages
 
     def store(self, messages: list[paho.MQTTMessage]) -> None:
@@ -82,6 +105,7 @@ class Subscription:
         if reason.is_failure:
             self._fault = f"The broker refused the connection: {reason}."
         else:
+            self.was_accepted = True
             client.subscribe(self.feed.topic, qos=1)
 
     def _subscribed(self, client: paho.Client, _: Any, number: int, reasons: Any, properties: Any) -> None:

@@ -36,9 +36,10 @@ class Player:
             end_replay(replay, Replay.State.STOPPED, str(refusal))
             return False
         playing.filter(position__lt=replay.position).update(position=replay.position)
-        if replay.position >= replay.end_time:
+        goes_on = replay.position < replay.end_time and playing.exists()
+        if not goes_on:  # even if it was stopped meanwhile, as this step has put its sensors under watch again
             end_replay(replay, Replay.State.FINISHED)
-        return replay.position < replay.end_time
+        return goes_on
 
     def _play(self, now: int) -> None:
         replay, began_at = self.replay, self.replay.began_at or now

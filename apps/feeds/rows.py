@@ -28,7 +28,7 @@ class Rows:
     refused: dict[int, str]  # by index
 
 
-def load(payload: bytes) -> Any:
+def load(payload: bytes | bytearray) -> Any:
     if len(payload) > MOST_BYTES:
         raise Refusal(f"A batch holds at most {MOST_BYTES // 2**20} MB. Send fewer readings at a time.")
     try:
@@ -55,7 +55,7 @@ def read_rows(site: Site, rows: list[Any], now: int) -> Rows:
             if type(value) is not float or not math.isfinite(value):
                 value, quality = _unusual_value(value, quality)
             found.append((tags.setdefault(_tag(tag), len(tags)), time, value, quality))
-        except (KeyError, TypeError):
+        except (KeyError, TypeError, RecursionError):
             refused[index] = "A reading needs a sensor, a time and a value."
         except Refusal as refusal:
             refused[index] = printable(str(refusal))

@@ -48,7 +48,7 @@ def feed(request: SiteRequest, site: Site, pk: int) -> HttpResponse:
 
 @site_page(read=Role.ADMINISTRATOR)
 def new_feed(request: SiteRequest, site: Site, of_kind: str) -> HttpResponse:
-    form = FeedForm(request.POST or None, Feed(site=site, kind=of_kind))
+    form = FeedForm(request.POST or None, Feed(site=site, kind=of_kind, name=Feed.Kind(of_kind).label))
     return _edit(request, form, partial(connections.add_feed, site, of_kind))
 
 

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 
 from django.conf import settings
 from django.db import Error, connection, transaction
@@ -101,15 +102,15 @@ def _check_feeds(site: Site, found: list[Pulse], back_at: int, now: int) -> None
     lasting = set()
     for pulse in found:
         feed = pulse.feed
-        about = {"kind": "feed", "time": now, "url": feed.get_absolute_url()}
+        alert = partial(raise_alert, site, kind="feed", time=now, url=feed.get_absolute_url())
         if pulse.is_lost:
             lasting.add(key := f"feed:{feed.pk}")
             if now - back_at > pulse.delay:
-                raise_alert(site, key, f"The feed “{feed.name}” is lost", level="alarm", detail=_loss(pulse), **about)
+                alert(key, f"The feed “{feed.name}” is lost", level="alarm", detail=_loss(pulse))
         if is_refusing(feed, now):
             lasting.add(key := f"refused:{feed.pk}")
             title, detail = f"Readings from “{feed.name}” are refused", "They are not stored. The feed's page says why."
-            raise_alert(site, key, title, level="warning", detail=detail, **about)
+            alert(key, title, level="warning", detail=detail)
     for key in open_keys(site, "feed") - lasting:
         if key.startswith(("feed:", "refused:")):
             clear_alert(site, key, now)
@@ -129,8 +130,8 @@ def _resumed_at(site: Site, pulse: Pulse) -> int:
 def _report_outage(site: Site, outage: Outage) -> None:
     key, title = f"outage:{outage.pk}", f"The server was down for {duration(outage.seconds)}"
     since, until = (site.iso(from_ms(time // 1000 * 1000)) for time in (outage.start_time, outage.end_time))
-    about = {"detail": f"Nothing was watched from {since} to {until}.", "url": reverse("feeds", args=[site.slug])}
-    raise_alert(site, key, title, kind="system", level="warning", time=outage.start_time, **about)
+    detail, url = f"Nothing was watched from {since} to {until}.", reverse("feeds", args=[site.slug])
+    raise_alert(site, key, title, kind="system", level="warning", time=outage.start_time, detail=detail, url=url)
     clear_alert(site, key, outage.end_time)
 
 

@@ -47,8 +47,9 @@ def at(second, value):
     return {"time": START + 1000 * second, "value": value}
 
 
+@pytest.mark.parametrize("protocol", mqtt.PROTOCOLS)
 def test_nothing_is_lost_while_the_broker_the_database_or_the_feed_is_away(
-    transactional_db, site, feed, tmp_path, monkeypatch
+    transactional_db, site, feed, tmp_path, monkeypatch, protocol
 ):
     sensor, failures, append = add_sensor(site), [OperationalError("locked")], store.append
 
@@ -61,6 +62,7 @@ def test_nothing_is_lost_while_the_broker_the_database_or_the_feed_is_away(
         return site.feeds.get().problem
 
     monkeypatch.setattr(store, "append", fail_once)
+    monkeypatch.setattr(mqtt, "PROTOCOLS", [protocol])
     with reading(monkeypatch):
         wait_for(lambda: "Cannot reach" in problem(), 20)
         with mosquitto(tmp_path, feed.port):

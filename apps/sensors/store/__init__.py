@@ -1,7 +1,7 @@
 from apps.sensors.store.batch import Batch
 from apps.sensors.store.extent import extent
 from apps.sensors.store.latest import Latest
-from apps.sensors.store.live import append, fold, tidy
+from apps.sensors.store.live import append, fold, fold_if_long, tidy
 from apps.sensors.store.reading import (
     PUBLISHED,
     Summary,
@@ -29,8 +29,9 @@ __all__ = [
     "Writer",
     "append",
     "discard",
-    "fold",
     "extent",
+    "fold",
+    "fold_if_long",
     "holds_for",
     "in_unit",
     "pieces",

@@ -13,7 +13,6 @@ FULL = 65_536  # readings: decodes in about a millisecond, and a year at 1 Hz is
 SMALL = 128  # below this, Parquet's own headers outweigh what it saves
 OUTLINE_BUCKETS = 128
 RECORD = np.dtype([("time", "<i8"), ("value", "<f8"), ("quality", "u1")])
-ALL = slice(None)
 
 
 def encode(readings: Readings, unit: str, sensor_id: int, source_id: int) -> Chunk:
@@ -35,13 +34,16 @@ def encode(readings: Readings, unit: str, sensor_id: int, source_id: int) -> Chu
     )
 
 
-def decode(outline: bytes | memoryview, parquet: bytes | memoryview, rows: slice | np.ndarray = ALL) -> Readings:
-    """All of a chunk's readings or, when `parquet` is empty, these rows of its outline."""
+def decode(outline: bytes | memoryview, parquet: bytes | memoryview) -> Readings:
+    """All of a chunk's readings or, when `parquet` is empty, those in its outline."""
     if not len(parquet):
-        records = np.frombuffer(outline, RECORD)[rows]
-        return Readings(records["time"].copy(), records["value"].copy(), records["quality"].copy())
+        return from_records(np.frombuffer(outline, RECORD))
     table = pq.ParquetFile(pa.BufferReader(parquet)).read(use_threads=False)
     return Readings(*(_to_numpy(table[name], RECORD[name]) for name in RECORD.names or ()))
+
+
+def from_records(records: np.ndarray) -> Readings:
+    return Readings(records["time"].copy(), records["value"].copy(), records["quality"].copy())
 
 
 def usual_step(times: np.ndarray) -> int | None:

@@ -33,9 +33,12 @@ def append(source: Source, batch: Batch, unit: str = "") -> None:
         insert_chunks(_as_chunks(source.pk, batch, unit))
     else:
         tail.add(source, batch)
-        size = Tail.objects.filter(site=source.site_id).aggregate(rows=Count("pk"), readings=Sum("count"))
-        if size["rows"] > MOST_TAIL_ROWS or size["readings"] > MOST_TAIL_READINGS:
-            fold(source.site_id)
+
+
+def fold_if_long(site_id: int) -> None:
+    size = Tail.objects.filter(site=site_id).aggregate(rows=Count("pk"), readings=Sum("count", default=0))
+    if size["rows"] > MOST_TAIL_ROWS or size["readings"] > MOST_TAIL_READINGS:
+        fold(site_id)
 
 
 def tidy() -> None:

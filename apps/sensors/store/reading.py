@@ -19,6 +19,7 @@ from minesafety.bulk import fetch_rows
 # A reading that is this many usual steps late leaves a gap. It allows for jitter, but not for a missed reading.
 STEPS_TO_A_GAP = 1.75
 LONGEST_STEP = 3_600_000  # ms: nothing is known about the air between samples further apart
+CONTENTS = ("first_time", "unit", "outline", "parquet")
 RECENT = 50  # readings, from which a sensor's present step is taken
 
 
@@ -49,6 +50,8 @@ class View:
 
     def rows(self, sensors: Sequence[Sensor], start: int, end: int, *names: str, **computed: Any) -> list[Any]:
         """These columns of the chunks, and of the live readings that are not yet in chunks."""
+        if not sensors:
+            return []
         # The tail comes first. Readings that leave it between the two queries are then seen twice, and count once.
         newest = [tuple(row[name] for name in names) for row in tail.as_chunks(sensors, start, end)]
         chunks = self.chunks_of(sensors, start, end).annotate(**computed)
@@ -98,7 +101,11 @@ def read_each(sensors: Sequence[Sensor], start: int, end: int) -> Iterator[Readi
 def pieces(sensor: Sensor, start: int = EARLIEST, end: int = LATEST, view: View = PUBLISHED) -> Iterator[Readings]:
     """The same as `read`, about a chunk at a time. One moment's readings are never split."""
     # All at once, so that chunks being merged meanwhile cannot hide any readings. Sorting blobs is slow in SQL.
-    rows = view.rows([sensor], start, end, "first_time", "unit", "outline", "parquet")
+    yield from pieces_of(sensor, view.rows([sensor], start, end, *CONTENTS), start, end)
+
+
+def pieces_of(sensor: Sensor, rows: Sequence[Any], start: int, end: int) -> Iterator[Readings]:
+    """From rows of the columns in CONTENTS."""
     found = _pieces(sensor, sorted(rows, key=itemgetter(0)), start, end)
     yield from ahead(found) if sum(bool(row[-1]) for row in rows) > 4 else found
 

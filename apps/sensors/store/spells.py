@@ -8,7 +8,7 @@ import numpy as np
 
 from apps.sensors.models import Sensor
 from apps.sensors.readings import LATEST, Readings
-from apps.sensors.store.reading import LONGEST_STEP, PUBLISHED, STEPS_TO_A_GAP, holds_at, holds_for, pieces
+from apps.sensors.store.reading import CONTENTS, LONGEST_STEP, PUBLISHED, STEPS_TO_A_GAP, holds_at, holds_for, pieces_of
 
 
 @dataclass(frozen=True)
@@ -22,10 +22,11 @@ class Spells:
 def spells(sensor: Sensor, start: int, end: int) -> Iterator[Spells]:
     """About a chunk at a time. A reading stands until the next or, before a gap, for one usual step."""
     reach = holds_for(sensor, LONGEST_STEP)
-    chunks = PUBLISHED.rows([sensor], start - reach, end + reach, "first_time", "last_time", "step")
-    spans = np.array([(first, last, step or 0) for first, last, step in chunks], np.int64).reshape(-1, 3)
+    chunks = PUBLISHED.rows([sensor], start - reach, end + reach, "last_time", "step", *CONTENTS)
+    spans = np.array([(first, last, step or 0) for last, step, first, *_ in chunks], np.int64).reshape(-1, 3)
+    pieces = pieces_of(sensor, [chunk[2:] for chunk in chunks], start - reach, end + reach)
     ending = [Readings.of([LATEST], [np.nan])]
-    for piece, following in pairwise(chain(pieces(sensor, start - reach, end + reach), ending)):
+    for piece, following in pairwise(chain(pieces, ending)):
         readings = _governing(sensor, piece)
         times = readings.times
         holds = holds_at(sensor, times, spans[(spans[:, 1] >= times[0]) & (spans[:, 0] <= times[-1])].tolist())

@@ -10,7 +10,7 @@ import numpy as np
 
 from apps.sensors.models import Sensor, Source, Tail
 from apps.sensors.store.batch import Batch
-from apps.sensors.store.codec import decode, pack, usual_step
+from apps.sensors.store.codec import RECORD, from_records, pack, usual_step
 from minesafety.bulk import fetch_rows, insert_rows
 
 FORMAT = 1
@@ -29,7 +29,8 @@ def unpack(rows: Sequence[Sequence[Any]], wanted: Sequence[int] | None = None) -
     """Of rows that end in `sensors` and `records`."""
     owners = np.frombuffer(b"".join(row[-2] for row in rows), ID)
     kept = slice(None) if wanted is None else np.flatnonzero(np.isin(owners, wanted))
-    return Batch.sorted(owners[kept], decode(b"".join(row[-1] for row in rows), b"", kept))
+    records = np.frombuffer(b"".join(row[-1] for row in rows), RECORD)
+    return Batch.sorted(owners[kept], from_records(records[kept]))
 
 
 def as_chunks(sensors: Sequence[Sensor], start: int, end: int) -> Iterator[dict[str, Any]]:
