@@ -104,6 +104,11 @@ class Alarm(Entry):
             models.Index(
                 fields=["site"], condition=models.Q(acknowledged_at=None, is_historical=False), name="unanswered_alarms"
             ),
+            models.Index(
+                fields=["site", "start_time"],
+                condition=models.Q(is_historical=False, cause=""),
+                name="unexplained_alarms",
+            ),
             *lifecycle_indexes("alarm"),
         ]
 
