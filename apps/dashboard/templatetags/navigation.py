@@ -1,12 +1,11 @@
 """The bar at the top: a few sections, and below them the pages of the one that is open."""
 
-from contextlib import suppress
 from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
 
 from django import template
-from django.urls import NoReverseMatch, reverse
+from django.urls import reverse
 from django.utils.encoding import escape_uri_path
 
 register = template.Library()
@@ -48,12 +47,12 @@ class Link:
 def navigation(context: template.RequestContext) -> dict[str, Any]:
     """`current` is the link whose address this page lies under, if any."""
     site, path = context["site"], escape_uri_path(context.request.path)
-    links = []
-    for section, pages in SECTIONS.items():
-        for name, label in pages.items():
-            if context["is_administrator"] or name not in FOR_ADMINISTRATORS:
-                with suppress(NoReverseMatch):
-                    links.append(Link(section, label, reverse(name, args=[site.slug])))
+    links = [
+        Link(section, label, reverse(name, args=[site.slug]))
+        for section, pages in SECTIONS.items()
+        for name, label in pages.items()
+        if context["is_administrator"] or name not in FOR_ADMINISTRATORS
+    ]
     home = links[0]  # every page lies under it
     above = [link for link in links if path == link.url or (link != home and path.startswith(link.url))]
     current = max(above, key=lambda link: len(link.url), default=None)
