@@ -20,17 +20,17 @@ class Blend:
 
     @classmethod
     def of(cls, said: np.ndarray, targets: Targets, left: np.ndarray, failures: int) -> "Blend":
-        weights, table = life_weights(said, targets), np.zeros(0)
-        if targets.has_life:
-            table = Outlook.of(said[:, 0].clip(0, 1) @ weights, left, failures).table
-        return cls(weights, *label_weights(said, targets), table)
+        weights = life_weights(said, targets)
+        life = said[:, 0].clip(0, 1) @ weights
+        table = Outlook.of(life, left, failures).table if targets.has_life else np.zeros(0)
+        return cls(weights, *label_weights(_logits(said, life), targets), table)
 
     def life(self, said: np.ndarray) -> np.ndarray:
         return (said[:, 0].clip(0, 1) @ self.of_life).clip(0, 1)
 
     def log_chances(self, said: np.ndarray, shares: np.ndarray | float = 1.0) -> np.ndarray:
         """(example, class), where the classes occur in these `shares`; by default, equally often."""
-        logits = said[:, 1:] @ self.of_labels + self.offsets + np.log(shares)
+        logits = _logits(said, self.life(said)) @ self.of_labels + self.offsets + np.log(shares)
         return log_softmax(logits, axis=1) if logits.shape[1] else logits
 
     def loss(self, said: np.ndarray, targets: Targets) -> float:
@@ -38,6 +38,11 @@ class Blend:
         if targets.has_life:
             return float(np.sqrt(np.mean((self.life(said) - targets.life) ** 2)))
         return float(-np.mean(targets.weights * self.log_chances(said)[np.arange(len(said)), targets.label]))
+
+
+def _logits(said: np.ndarray, life: np.ndarray) -> np.ndarray:
+    """A machine with no wear shows no type of fault, so its logits fade to nothing. Without life, `life` is 0."""
+    return said[:, 1:] * (1 - life)[:, None, None]
 
 
 def pattern_of(present: np.ndarray) -> np.ndarray:

@@ -16,20 +16,20 @@ NEIGHBOURS = 1 / 20  # the share of held-back examples, those with the nearest e
 
 
 def life_weights(said: np.ndarray, targets: Targets) -> np.ndarray:
-    """Least squares with weights that are positive and sum to 1. `said` is (example, output, learner) throughout."""
+    """Least squares with weights that are positive and sum to 1. `said` is (example, output, learner)."""
     if not targets.has_life:
         return np.zeros(said.shape[2])
     weights = nnls(said[:, 0].clip(0, 1), targets.life)[0] + 1e-9
     return weights / weights.sum()
 
 
-def label_weights(said: np.ndarray, targets: Targets) -> tuple[np.ndarray, np.ndarray]:
+def label_weights(logits: np.ndarray, targets: Targets) -> tuple[np.ndarray, np.ndarray]:
     """A factor on each learner's logits, which shrinks to 0 if it knows nothing, and an offset for each class."""
-    count = said.shape[2]
+    count = logits.shape[2]
     if not targets.counts.any():
         return np.zeros(count), np.zeros(targets.classes)
     known = targets.label >= 0
-    logits, targets = said[known, 1:], targets[known]
+    logits, targets = logits[known], targets[known]
     logits = logits - logits.mean(1, keepdims=True)
     # Platt's soft targets: a handful of right answers is no ground for certainty.
     doubt = 1 / (targets.counts[targets.label, None] + 2)

@@ -9,6 +9,8 @@ import numpy as np
 from worker.ml.faults.data import MODALITIES
 from worker.ml.faults.media import descriptors
 
+TYPE_SHOWS = 0.6  # the share of the cap that is left when the type of a failure begins to show
+
 
 @dataclass(frozen=True)
 class Recordings:

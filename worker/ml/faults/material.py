@@ -1,6 +1,7 @@
 """One problem's examples, read once and shared by all of its trials."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from minesafety.refusal import Refusal
 from worker.ml.faults.blend import pattern_of
 from worker.ml.faults.conditions import moments
 from worker.ml.faults.data import Machine
-from worker.ml.faults.examples import Examples, Targets
+from worker.ml.faults.examples import TYPE_SHOWS, Examples, Targets
 from worker.ml.faults.reader import EARLY, Reader
 from worker.ml.faults.scores import life_by_age
 from worker.ml.faults.splits import PARTS, TEST
@@ -40,6 +41,8 @@ class Material:
         self.parts, self.owner = np.concatenate(syllabus.parts)[rows], owner[rows]
         self.left = np.concatenate(syllabus.left)[rows] / (syllabus.cap or 1)
         self.targets = Targets(self.left.clip(max=1), np.concatenate(syllabus.labels)[rows], len(syllabus.classes))
+        # Taught a type long before it shows, a learner could only learn which machine is which.
+        self.answers = replace(self.targets, label=np.where(self.targets.life > TYPE_SHOWS, -1, self.targets.label))
         self.blocks = self.owner * PARTS + self.parts
         self._failed = np.array([machine.failed for machine in machines])
         self.pattern = int(pattern_of(self.examples.present.any(0)))
@@ -54,6 +57,11 @@ class Material:
 
     def failures(self, rows: np.ndarray) -> int:
         return int(self._failed[np.unique(self.owner[rows])].sum())
+
+    @property
+    def noise(self) -> float:
+        """The fewer the lives, the more a network must be kept from learning them by heart."""
+        return float(np.clip(5 / self._failed.sum(), 0.05, 0.4)) if self.syllabus.cap else 0.05
 
     def warnings(self) -> list[str]:
         if self.syllabus.cap and (failures := self._failed.sum()) < FEW_FAILURES:

@@ -63,7 +63,7 @@ class FaultProblem:
                 _within(monitor, share, 1), turn / len(validated.names), (turn + 1) / len(validated.names)
             )
             final = learner(name, params)
-            final.fit(Lesson(material.taught, material.targets, 1.0, seed, watcher))
+            final.fit(Lesson(material.taught, material.answers, 1.0, seed, watcher, material.noise))
             arrays |= {f"{name}/{key}": values for key, values in final.arrays.items()}
         for pattern, said in validated.said.items():
             rows = ~np.isnan(said[:, 0, 0]) & (pattern_of(material.examples.present) & pattern > 0)
@@ -116,8 +116,10 @@ class FaultProblem:
         for turn, (held, column) in enumerate(turns):
             rows, fitted = ~held & ~testing, learner(names[column], params)
             watcher = _within(monitor, turn / len(turns), (turn + 1) / len(turns))
-            watched = None if len(folds) > 1 else (material.examples[held], material.targets[held])
-            fitted.fit(Lesson(material.taught[rows], material.targets[rows], effort, seed, watcher, watched))
+            watched = None if len(folds) > 1 else (material.examples[held], material.answers[held])
+            fitted.fit(
+                Lesson(material.taught[rows], material.answers[rows], effort, seed, watcher, material.noise, watched)
+            )
             self._ask(fitted, held, testing, 1 / len(folds), {each: said[each][..., column] for each in said})
             watcher(1, np.nan, np.nan)
         validating = np.any(folds, axis=0)

@@ -23,6 +23,7 @@ LABEL_MEANS = np.array([SILENT, 1, 24])
 LABEL_SPREADS = np.array([8, 24])
 
 MOST_ROWS = 100_000  # to fit on
+MANY_FAILURES = 70  # with fewer, a machine's early level is not shown: it would only say which machine it is
 
 
 @dataclass
@@ -62,6 +63,7 @@ class Reader:
         self.arrays |= asdict(Conditions.of(normal, everything))
         self.arrays["precision"] = np.linalg.inv(covariance(self.conditions.standardise(everything)))
         if self.cap:
+            self.arrays["levels"] = np.array([float(sum(machine.failed for machine in machines) >= MANY_FAILURES)])
             self._find_axes([machine for machine, mask in zip(machines, seen, strict=True) if mask.all()])
 
     def read(self, machines: Sequence[Machine], steps: Sequence[np.ndarray]) -> Examples:
@@ -110,7 +112,12 @@ class Reader:
         if self.cap:
             early = history.first(EARLY * stretch)
             means = history.means(LIFE_MEANS * stretch)
-            parts = [blocks - early, means - early, history.rises(LIFE_RISES * stretch), early]
+            parts = [
+                blocks - early,
+                means - early,
+                history.rises(LIFE_RISES * stretch),
+                early * self.arrays.get("levels", 0),
+            ]
         else:
             means = history.means(LABEL_MEANS * stretch)
             parts = [blocks, means, np.log(history.spreads(LABEL_SPREADS * stretch) + 0.1)]

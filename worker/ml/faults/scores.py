@@ -8,7 +8,7 @@ from scipy.special import stdtrit
 from worker.ml.contract import Score
 from worker.ml.faults.blend import Blend
 from worker.ml.faults.calibration import BAND, Outlook
-from worker.ml.faults.examples import Targets
+from worker.ml.faults.examples import TYPE_SHOWS, Targets
 from worker.ml.metrics import rmse
 
 BY_AGE = "the machine's age alone"
@@ -50,8 +50,8 @@ def life_scores(blend: Blend, test: HeldBack, baseline: Outlook, cap: float, hor
 
 
 def label_scores(blend: Blend, test: HeldBack, shares: np.ndarray) -> tuple[list[Score], list[list[int]]]:
-    """Types of failure are scored within the cap, before which there is nothing to see."""
-    test = test[(test.targets.label >= 0) & ~(test.targets.life >= 1)]
+    """Types of failure are scored late in life, before which there is nothing to see."""
+    test = test[(test.targets.label >= 0) & ~(test.targets.life > TYPE_SHOWS)]
     label, classes = test.targets.label, test.targets.classes
     if not len(label):
         return [], []

@@ -19,6 +19,7 @@ class Lesson:
     effort: float
     seed: int
     monitor: Monitor
+    noise: float  # that networks add to their standardised inputs
     validation: tuple[Examples, Targets] | None = None
 
 

@@ -17,7 +17,6 @@ from worker.ml.layers.transformer import EncoderLayer, round_up, with_positions
 ATTENTION_LAYERS = 3
 MOST_TOKENS = 12  # attention costs the square of this, so more sensors are mixed down to it
 DECAY = 0.1
-NOISE = 0.05
 SENSOR_NOISE = 1.0  # on single sensors where there are axes of wear: their own offsets would name the machine
 
 
@@ -83,7 +82,8 @@ class Network(nn.Module):
         super().__init__()
         (length, sensors), (_, axes), (context,) = shapes
         inputs, width = sensors + axes + context, round_up(params["width"], params.get("heads", 1))
-        self.sensor_noise, self.dropout = SENSOR_NOISE if axes else NOISE, params["dropout"]
+        self.noise, self.dropout = params["noise"], params["dropout"]
+        self.sensor_noise = SENSOR_NOISE if axes else self.noise
         self.dfnn = Dfnn(inputs, media, width, params) if "dfnn" in parts else None
         self.stan = Stan(length, max(1, sensors + axes), inputs, width, params["heads"]) if "stan" in parts else None
         fused = width * (("dfnn" in parts) + ("stan" in parts))
@@ -96,7 +96,7 @@ class Network(nn.Module):
     def forward(self, sensors: Tensor, axes: Tensor, context: Tensor, *indices: Tensor) -> Tensor:
         if self.training:
             sensors = sensors + self.sensor_noise * torch.randn_like(sensors)
-            axes, context = (each + NOISE * torch.randn_like(each) for each in (axes, context))
+            axes, context = (each + self.noise * torch.randn_like(each) for each in (axes, context))
         series = torch.cat([sensors, axes], dim=-1)
         steps = torch.cat([series, context[:, None].expand(-1, series.shape[1], -1)], dim=-1)
         features = [self.dfnn(steps, indices)] if self.dfnn else []
@@ -127,7 +127,9 @@ class Lods(Neural):
 
     def build(self, examples: Examples, inputs: list[np.ndarray], outputs: int) -> nn.Module:
         media = {name: each.encoded.shape[1] for name, each in examples.media.items()}
-        return Network(self.parts, [each.shape[1:] for each in inputs[:3]], media, outputs, self.params)
+        return Network(
+            self.parts, [each.shape[1:] for each in inputs[:3]], media, outputs, self.params | {"noise": self.noise}
+        )
 
     def show(self, network: nn.Module, examples: Examples) -> None:
         for branch in network.modules():

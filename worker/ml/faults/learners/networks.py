@@ -12,7 +12,7 @@ from worker.ml.faults.learners.neural import Neural
 MEMBERS, WIDTH = 4, 48
 MEDIA_WIDTH, MEDIA_DROPOUT = 8, 0.4  # recordings are few and their descriptors many
 BATCHES_A_ROUND = 4
-RATE, DECAY, NOISE = 1e-2, 0.3, 0.05
+RATE, DECAY = 1e-2, 0.3
 
 
 class Layers(nn.Module):
@@ -28,15 +28,16 @@ class Layers(nn.Module):
 
 
 class Ensemble(nn.Module):
-    def __init__(self, sensors: int, media: list[int], outputs: int) -> None:
+    def __init__(self, sensors: int, media: list[int], outputs: int, noise: float) -> None:
         super().__init__()
+        self.noise = noise
         self.media = nn.ModuleList(Layers(width, MEDIA_WIDTH) for width in media)
         self.first = Layers(sensors + MEDIA_WIDTH * len(media), WIDTH)
         self.second, self.last = Layers(WIDTH, WIDTH), Layers(WIDTH, outputs)
 
     def forward(self, sensors: Tensor, *media: Tensor) -> Tensor:
         if self.training:
-            sensors = sensors + NOISE * torch.randn_like(sensors)
+            sensors = sensors + self.noise * torch.randn_like(sensors)
         heard = [
             layer(dropout(each, MEDIA_DROPOUT, self.training)) for layer, each in zip(self.media, media, strict=True)
         ]
@@ -54,4 +55,4 @@ class Networks(Neural):
         return [sensors, *(np.nan_to_num(each.summary(name)) for name, each in examples.media.items())]
 
     def build(self, examples: Examples, inputs: list[np.ndarray], outputs: int) -> nn.Module:
-        return Ensemble(inputs[0].shape[1], [each.shape[1] for each in inputs[1:]], outputs)
+        return Ensemble(inputs[0].shape[1], [each.shape[1] for each in inputs[1:]], outputs, self.noise)

@@ -22,6 +22,7 @@ MOST_WATCHED = 1500
 class Neural(Learner):
     """Its network gives (member, example, 1 + class), and the members of an ensemble are averaged."""
 
+    noise = 0.0
     _network: nn.Module | None = None
 
     @abstractmethod
@@ -35,6 +36,7 @@ class Neural(Learner):
 
     def teach(self, lesson: Lesson, batches: int, learning_rate: float, weight_decay: float) -> None:
         torch.manual_seed(lesson.seed)
+        self.noise = lesson.noise
         training = self._rows(lesson.examples, lesson.targets)
         self.arrays["outputs"] = np.array([1 + lesson.targets.classes])
         network = self.build(lesson.examples, training[3:], 1 + lesson.targets.classes)
