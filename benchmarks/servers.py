@@ -136,7 +136,9 @@ class Installation:
         self.home.mkdir(parents=True, exist_ok=True)
         log = self.home / f"serve-{port}.log"
         with log.open("w") as output:
-            process = self.start("serve", "--no-browser", "--port", port, *arguments, stdout=output, stderr=output)
+            # In a session of its own, as a service is. Linux shares the processor out between sessions.
+            options = {"stdout": output, "stderr": output, "start_new_session": True}
+            process = self.start("serve", "--no-browser", "--port", port, *arguments, **options)
         try:
             wait_for(lambda: "is running" in log.read_text() or process.poll() is not None)
             if process.poll() is not None:

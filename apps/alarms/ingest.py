@@ -91,10 +91,10 @@ def _store(
 
 def _meets_an_alarm(site_id: int, latest: Latest, batch: Batch) -> np.ndarray:
     """For each sensor: whether it has an alarm in force at or after the time of its first reading."""
-    alarms, firsts = Alarm.objects.current().filter(sensor__site=site_id).order_by(), batch.readings.times[batch.starts]
-    meets = np.isin(latest.ids, list(alarms.open().values_list("sensor", flat=True).distinct()))
+    alarms, firsts = Alarm.objects.current().order_by(), batch.readings.times[batch.starts]
+    meets = np.isin(latest.ids, list(alarms.open().filter(site=site_id).values_list("sensor", flat=True)))
     if (is_late := firsts <= latest.columns["last_time"]).any():
-        ended = alarms.filter(cleared_time__gte=int(firsts[is_late].min())).values_list("sensor")
+        ended = alarms.filter(sensor__site=site_id, cleared_time__gte=int(firsts[is_late].min())).values_list("sensor")
         ends = dict(ended.annotate(Max("cleared_time")))
         meets |= np.array([ends.get(pk, -np.inf) for pk in latest.ids.tolist()]) >= firsts
     return meets

@@ -99,6 +99,7 @@ class Alarm(Entry):
         indexes = [
             models.Index(fields=["site", "start_time"]),
             models.Index(fields=["sensor", "cleared_time"]),
+            models.Index(fields=["site", "sensor"], condition=models.Q(cleared_time=None), name="open_alarms"),
             models.Index(fields=["superseded_by"], condition=~models.Q(superseded_by=None), name="superseded_alarms"),
             models.Index(fields=["sensor"], condition=~models.Q(acknowledged_at=None), name="answered_alarms"),
             models.Index(
