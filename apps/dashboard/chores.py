@@ -13,8 +13,10 @@ from apps.datasets.summary import counted
 from apps.forecasts.current import SiteForecasts
 from apps.jobs.models import UNFINISHED, Job, State
 from apps.reports import archive, schedules
+from apps.sensors.calibrations import due_dates
 from apps.sensors.models import Sensor
 from apps.sites.models import Site
+from apps.training import reviews
 
 MOST_JOBS = 3
 FAILURES_SHOWN_FOR = timedelta(days=3)
@@ -31,11 +33,14 @@ class Chore:
 def chores(site: Site, sensors: Sequence[Sensor], forecasts: SiteForecasts) -> list[Chore]:
     unsettled = sum(bool(sensor.needs) for sensor in sensors)
     uploads = site.uploads.filter(imported_at=None).exclude(job__state__in=UNFINISHED).count()
+    overdue = sum(due.is_overdue for due in due_dates(site))
     affected = site.reports.filter(archive.STATES["affected"]).count()
     drafts = site.reports.filter(archive.STATES["draft"], asked_by=schedules.NAME).count()
     waiting = [
         ("Settle", unsettled, "sensor", "with a kind or limits to confirm", "sensors"),
+        ("Calibrate", sum(due.is_overdue for due in due_dates(site)), "sensor", "overdue", "calibrations"),
         ("Confirm", uploads, "upload", "not yet imported", "imports"),
+        ("Calibrate", overdue, "sensor", "overdue for calibration", "calibrations"),
         ("Revise", affected, "signed report", "that later data affects", "stored-reports"),
         ("Sign", drafts, "scheduled report", "waiting for a signature", "stored-reports"),
         ("Label", waiting_count(site), "episode", "waiting for a label", "anomalies"),
@@ -46,6 +51,10 @@ def chores(site: Site, sensors: Sequence[Sensor], forecasts: SiteForecasts) -> l
             Chore(label, f"{counted(count, noun)} {what}", reverse(page, args=[site.slug]))
             for label, count, noun, what, page in waiting
             if count
+        ),
+        *(
+            Chore("Review", f"{model.task_entry.title}: {reviews.in_words(why)}", model.get_absolute_url())
+            for model, why in reviews.under_review(site)
         ),
         *_about_forecasts(site, sensors, forecasts),
         *(_under_way(job) for job in site.jobs.filter(state__in=UNFINISHED)[:MOST_JOBS]),

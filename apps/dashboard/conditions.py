@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import lru_cache
 
 from apps.alarms.models import AlertKind, Basis
 from apps.forecasts.current import SensorForecast
@@ -11,7 +12,6 @@ from apps.sensors.limits import Limits
 from apps.sensors.models import Sensor
 from apps.sensors.readings import CLOCK_ERROR, Quality
 
-FEED_DELAY = 60_000  # ms that a reading may spend on its way here
 NEAR = 0.75  # of the mildest limit
 DOUBTS: dict[int | None, str] = {
     Quality.UNCERTAIN: "Uncertain reading",
@@ -26,6 +26,7 @@ ALERT_DOUBTS = {
     AlertKind.OVER_RANGE.value: "Over range",
 }
 NOT_OF_THE_AIR = (Quality.BAD, Quality.CALIBRATION)
+_level_at = lru_cache(maxsize=4096)(Limits.level_at)  # many sensors share their limits, and values repeat
 
 
 class State(IntEnum):
@@ -80,14 +81,16 @@ class Condition:
             self.state, self.reasons = State.FORECAST, ["Predicted"]
 
 
-def condition(sensor: Sensor, open_alarms: Collection[tuple[str, str]], now: int, is_live: bool) -> Condition:
-    """`open_alarms` holds the level and basis of each. No silence or fault closes one."""
+def condition(
+    sensor: Sensor, open_alarms: Collection[tuple[str, str]], now: int, is_live: bool, delay: int
+) -> Condition:
+    """`open_alarms` holds the level and basis of each, and no silence or fault closes one. `delay` is the feed's."""
     limits, is_of_the_air = sensor.limits, sensor.last_quality not in NOT_OF_THE_AIR
     # By the latest value too, since the register may still hold the verdict of earlier limits.
-    level = limits.level_at(sensor.last_value) if is_of_the_air and sensor.last_value is not None else ""
+    level = _level_at(limits, sensor.last_value) if is_of_the_air and sensor.last_value is not None else ""
     if open_alarms:
         level = next((worst for worst in LEVELS if worst == level or (worst, Basis.MEASURED) in open_alarms), "")
-    lapse = _lapse(sensor, now, is_live)
+    lapse = _lapse(sensor, now, is_live, delay)
     doubts = (lapse, DOUBTS.get(sensor.last_quality), sensor.needs, open_alarms and not level and "Read over its limit")
     reasons = [str(doubt) for doubt in doubts if doubt]
     state = State.ATTENTION if reasons else State.NORMAL if is_live else State.PAST
@@ -96,10 +99,10 @@ def condition(sensor: Sensor, open_alarms: Collection[tuple[str, str]], now: int
     return Condition(sensor, limits, state, reasons, is_live and not lapse and is_of_the_air, level)
 
 
-def _lapse(sensor: Sensor, now: int, is_live: bool) -> str:
+def _lapse(sensor: Sensor, now: int, is_live: bool, delay: int) -> str:
     if sensor.last_time is None:
         return "No readings"
     if sensor.last_time > now + CLOCK_ERROR:
         return "Dated in the future"
-    age = now - sensor.last_time - FEED_DELAY
+    age = now - sensor.last_time - delay
     return "Silent" if is_live and age > 0 and age > store.holds_for(sensor, sensor.last_step) else ""

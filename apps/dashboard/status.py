@@ -51,7 +51,11 @@ class Status:
 
     @cached_property
     def counts(self) -> board.Counts:
-        return board.counts(self.site)
+        """From the entries themselves where those are all there are, which spares the wall two slow queries."""
+        if len(self.standing) == MOST_STANDING:
+            return board.counts(self.site)
+        tests = ("is_open", "needs_answer", "sounds", "is_shelved")
+        return board.Counts(len(self.standing), *(sum(map(attrgetter(test), self.standing)) for test in tests))
 
     @cached_property
     def historical_count(self) -> int:
@@ -60,7 +64,7 @@ class Status:
     @cached_property
     def standing(self) -> list[Entry]:
         """The most pressing of the exceedances and alerts that are open or unacknowledged."""
-        return board.standing(self.site, MOST_STANDING) if self.counts.total else []
+        return board.standing(self.site, MOST_STANDING)
 
     @property
     def exceedances(self) -> list[Entry]:

@@ -7,9 +7,10 @@ it would take milliseconds to get it back.
 import json
 from collections import defaultdict
 from operator import itemgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.db.models import F, JSONField
+from django.db.models.base import ModelState
 
 from apps.alarms.models import Alarm
 from apps.anomalies.models import Origin
@@ -19,6 +20,7 @@ from apps.sensors.models import Sensor
 from apps.sites.models import Site
 from minesafety.bulk import as_json
 
+FEED_DELAY = 60_000  # ms that a reading may spend on its way here, unless its feed says otherwise
 SEARCH_DELAY = 600_000  # ms by which the search for episodes may trail the readings
 FIELDS = [field.attname for field in Sensor._meta.concrete_fields if not isinstance(field, JSONField)]
 
@@ -42,9 +44,12 @@ def conditions(site: Site, alerts: list[OpenAlert], now: int, is_live: bool) -> 
     alarms = Alarm.objects.current().open().filter(sensor__site=site).order_by()
     for sensor_id, level, basis in json.loads(as_json(alarms, ["sensor_id", "level", "basis"])):
         standing[sensor_id].add((level, basis))
+    delays = {pk: 1000 * seconds for pk, seconds in site.feeds.values_list("pk", "delay_seconds")}
     found = {
-        sensor.pk: condition(sensor, standing.get(sensor.pk, ()), now, is_live)
-        for sensor in (Sensor.from_db("default", FIELDS, row) for row in rows)
+        sensor.pk: condition(
+            sensor, standing.get(sensor.pk, ()), now, is_live, delays.get(sensor.fed_by or 0, FEED_DELAY)
+        )
+        for sensor in map(_sensor, rows)
         if not sensor.is_retired or sensor.pk in standing
     }
     for alert in alerts:
@@ -53,6 +58,13 @@ def conditions(site: Site, alerts: list[OpenAlert], now: int, is_live: bool) -> 
     for sensor_id in _stuck(site) & found.keys() if is_live else ():
         found[sensor_id].add_doubt("May be stuck")
     return found
+
+
+def _sensor(row: list[Any]) -> Sensor:
+    """Filled in as unpickling would, since a model's constructor would take half of the wall display's time."""
+    sensor = Sensor.__new__(Sensor)
+    sensor.__dict__.update(zip(FIELDS, row, strict=True), _state=ModelState())
+    return sensor
 
 
 def _other_doubt(alert: OpenAlert) -> str:

@@ -18,11 +18,11 @@ from apps.sites.shifts import shift_at
 
 SHARED_FOR = 0.7  # seconds; with a poll each second, an alarm is on the screen within two of being stored
 STANDS_IN_FOR = 3  # seconds for which a frame is still handed out while the next is being made
-MOST_TILES, MOST_CALLS, MOST_PREDICTED, MOST_WATCHED = 24, 7, 2, 3
+MOST_TILES, MOST_CALLS, MOST_PREDICTED, MOST_WATCHED = 20, 7, 2, 2
 STATE_WORDS = {
     State.ALARM: "in alarm",
     State.WARNING: "at warning",
-    State.ATTENTION: "cannot be relied on",
+    State.ATTENTION: "unreliable",
     State.FORECAST: "predicted",
     State.PAST: "not live",
     State.NORMAL: "normal",

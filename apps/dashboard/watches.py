@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from apps.equipment import summary as equipment
+from apps.fire import summary as fire
 from apps.sites.models import Site
 
 # Worst first, with what each is called in a tally.
 LEVELS = {"alarm": "in alarm", "warning": "at warning", "attention": "unsure", "advisory": "advisory", "": "normal"}
 # Each with its page.
-SOURCES: dict[str, tuple[Any, str]] = {"Equipment": (equipment, "fleet")}
+SOURCES: dict[str, tuple[Any, str]] = {"Fire": (fire, "fire"), "Equipment": (equipment, "fleet")}
 
 
 @dataclass(frozen=True)

@@ -22,17 +22,15 @@ MOST_CHARTS = 2000
 def compose(
     report: Report, progress: Callable[[float], None] = lambda done: None, with_charts: bool = True
 ) -> Document:
-    from apps.reports.drawing import chart, time_ticks  # matplotlib is slow to import
-
     site, now, is_model = report.site, now_ms() // 1000 * 1000, report.kind == Kind.MODEL
-    across, charts = [] if is_model or not with_charts else time_ticks(site, report.start, report.end), []
+    with_data = []
+    for done, stint in enumerate(report.stints):  # this is where the readings are read
+        progress(done / len(report.stints))
+        with_data += [stint.sensor] * stint.has_data
     with timezone.override(site.zone):
-        charted = _charted(report) if with_charts else set()
-        for done, (sensor, stints) in enumerate(_by_sensor(report.stints).items()):
-            progress(done / len(report.sensors))
-            if any([stint.has_data for stint in stints]) and sensor.pk in charted:  # noqa: C419 (reads them all now)
-                charts.append(chart(report, stints, across))
-        left_out = [f"Only the first {MOST_CHARTS:,} sensors have curves."] * (len(report.sensors) > MOST_CHARTS)
+        across, charts = _charts(report, set(with_data)) if with_charts and with_data else ([], [])
+        tables = _tables(report, report.stints, MOST_ROWS)
+        left_out = [f"At most {MOST_CHARTS:,} sensors have curves."] * (len(report.sensors) > MOST_CHARTS)
         times = {"Made": now} if is_model else {"From": report.start, "Up to": report.end, "Made": now}
         return Document(
             format=FORMAT,
@@ -44,7 +42,9 @@ def compose(
             remarks=_remarks(report) + left_out,
             made=when(now),
             facts=_facts(report),
-            tables=_tables(report, report.stints, MOST_ROWS),
+            tables=tables,
+            tables_first=2 if report.subject else len(tables),
+            is_of_an_event=report.kind == Kind.INCIDENT,
             bars=model_card.bars(report.version) if is_model else [],
             across=across,
             charts=charts,
@@ -118,10 +118,16 @@ def _remarks(report: Report) -> list[str]:
     ]
 
 
-def _charted(report: Report) -> set[int]:
+def _charts(report: Report, with_data: set[Sensor]) -> tuple[list[Any], list[dict[str, Any]]]:
+    """A register draws only the sensors that it lists."""
+    from apps.reports import drawing  # matplotlib is slow to import
+
+    drawn = [stints for sensor, stints in _by_sensor(report.stints).items() if sensor in with_data]
     if report.kind == Kind.REGISTER:
-        return set(report.alarms.order_by().values_list("sensor", flat=True).distinct()[:MOST_CHARTS])
-    return {sensor.pk for sensor in report.sensors[:MOST_CHARTS]}
+        listed = set(report.alarms.order_by().values_list("sensor", flat=True).distinct())
+        drawn = [stints for stints in drawn if stints[0].sensor.pk in listed]
+    across = drawing.time_ticks(report.site, report.start, report.end)
+    return across, list(drawing.charts(report, drawn[:MOST_CHARTS], across))
 
 
 def _by_sensor(stints: Sequence[Stint]) -> dict[Sensor, list[Stint]]:

@@ -46,6 +46,8 @@ class Document(TypedDict):
     made: str
     facts: list[Cell]  # each with its label as the note
     tables: list[Table]
+    tables_first: int  # how many of them come before the bars and charts
+    is_of_an_event: bool
     bars: list[dict[str, Any]]
     across: list[Any]  # the ticks of the charts' time axis
     charts: list[dict[str, Any]]

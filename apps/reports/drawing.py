@@ -1,6 +1,6 @@
 """A sensor's chart for paper: the plot as SVG, and the places at which Typst sets its labels."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -20,11 +20,12 @@ from apps.sites.templatetags.mine import when
 
 WIDTH, HEIGHT = 1024, 200  # in the proportions of the panel in report.typ
 BUCKETS = 600
+SENSORS_A_QUERY = 25
 LABEL_HEIGHT = 0.075  # of the plot's
 INK = "#2b3440"
 LIMITS = {"warning": ("#946000", "2 3"), "alarm": ("#c0201a", "8 4"), "cutoff": ("#8a0f0b", "14 3 2 3")}
-# Outlines, drawn from their centres.
-DOT, RING = "h0", "m-6 0a6 6 0 1 0 12 0a6 6 0 1 0 -12 0"
+# Outlines, drawn from their centres. A dot needs some length, or the PDF leaves it out.
+DOT, RING = "h.1", "m-6 0a6 6 0 1 0 12 0a6 6 0 1 0 -12 0"
 MARKS = {
     Quality.UNCERTAIN: ("m-4 0l4 -4l4 4l-4 4z", INK),
     Quality.BAD: ("m-3 -3l6 6m0 -6l-6 6", "#7a3fb0"),
@@ -45,13 +46,19 @@ def time_ticks(site: Site, start: int, end: int) -> list[Tick]:
     return [(place, label) for place, label in zip(places, labels, strict=True) if 0 <= place <= 1]
 
 
-def chart(report: Report, stints: Sequence[Stint], across: list[Tick]) -> dict[str, Any]:
-    """Of one sensor, over all of its stints."""
+def charts(report: Report, each: Sequence[Sequence[Stint]], across: list[Tick]) -> Iterator[dict[str, Any]]:
+    """One for each sensor, given its stints."""
+    for first in range(0, len(each), SENSORS_A_QUERY):
+        some = each[first : first + SENSORS_A_QUERY]
+        summaries = store.summarise_each([stints[0].sensor for stints in some], report.start, report.end, BUCKETS)
+        yield from (_chart(report, *pair, across) for pair in zip(some, summaries, strict=True))
+
+
+def _chart(report: Report, stints: Sequence[Stint], summary: store.Summary, across: list[Tick]) -> dict[str, Any]:
     sensor, start, end = stints[0].sensor, report.start, report.end
-    summary = store.summarise(sensor, start, end, BUCKETS)
     readings, by_hand = summary.readings.between(start, end), _by_hand(report, sensor.pk)
     peaks = [peak for stint in stints if (peak := stint.figures.peak) and peak.value is not None]
-    limits = [(stint, level, limit) for stint in stints for level, limit in _levels(stint).items()]
+    limits = [(stint, level, limit) for stint in stints for level, limit in _levels(stint)]
     extra = [*(limit for *_, limit in limits), *(peak.value for peak in peaks)]
     canvas = Canvas.around(start, end, np.r_[readings.values, by_hand.values, extra], WIDTH, HEIGHT)
     line = line_of(sensor, summary, start, min(end, max(now_ms(), sensor.last_time or 0, start + 1)))
@@ -80,14 +87,15 @@ def chart(report: Report, stints: Sequence[Stint], across: list[Tick]) -> dict[s
     }
 
 
-def _levels(stint: Stint) -> dict[str, float]:
-    return {level: limit for level in LIMITS if (limit := getattr(stint.limits, level)) is not None}
+def _levels(stint: Stint) -> list[tuple[str, float]]:
+    named = [*((level, getattr(stint.limits, level)) for level in LIMITS), ("alarm", stint.limits.opposite)]
+    return [(level, limit) for level, limit in named if limit is not None]
 
 
-def _labels(canvas: Canvas, levels: dict[str, float]) -> list[tuple[float, str, str]]:
+def _labels(canvas: Canvas, levels: list[tuple[str, float]]) -> list[tuple[float, str, str]]:
     """From the bottom up, each pushed clear of the one below."""
     labels: list[tuple[float, str, str]] = []
-    for level, limit in sorted(levels.items(), key=lambda pair: pair[1]):
+    for level, limit in sorted(levels, key=lambda pair: pair[1]):
         labels.append((max(canvas.share(limit), labels[-1][0] + LABEL_HEIGHT if labels else 0), level, f"{limit:g}"))
     return labels
 

@@ -18,7 +18,6 @@ class Stint:
     place: str
     is_retired: bool
     limits: Limits
-    is_whole: bool  # nothing changed within the period
 
     @cached_property
     def figures(self) -> Statistics:
@@ -57,4 +56,4 @@ def stints_of(sensor: Sensor, whereabouts: Whereabouts, start: int, end: int) ->
 
     changes = {period[0] for period in (*timeline.periods(start, end), *whereabouts.periods(sensor.pk, start, end))}
     periods = clipped(((time, holding(time)) for time in sorted(changes)), start, end)
-    return [Stint(sensor, first, last, *held, is_whole=len(periods) == 1) for first, last, held in periods]
+    return [Stint(sensor, first, last, *held) for first, last, held in periods]

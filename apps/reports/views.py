@@ -13,19 +13,19 @@ from apps.reports.contents import preview
 from apps.reports.files import download_now, is_small
 from apps.reports.models import Kind
 from apps.reports.report import Report
-from apps.sensors import charts
+from apps.sensors import charts, store
 from apps.sites import shifts
 from apps.sites.access import SiteRequest, site_page
 from apps.sites.models import Site
 
-SENSORS_PER_PAGE = 20
+READINGS_A_PAGE = 1_000_000
 TABS = {Kind.SHIFT: "Shift", Kind.DAILY: "Day", Kind.MONTHLY: "Month", Kind.REGISTER: "Exceedance register"}
 
 
 @site_page()
 def reports(request: SiteRequest, site: Site) -> HttpResponse:
     report = chosen_report(site, request.GET or {"kind": Kind.DAILY}, request.GET.getlist("sensor"))
-    page = Paginator(report.sensors, SENSORS_PER_PAGE).get_page(request.GET.get("page"))
+    page = Paginator(report.sensors, _per_page(report)).get_page(request.GET.get("page"))
     context = {
         "report": report,
         "has_data": report.subject or any(sensor.last_time is not None for sensor in report.sensors),
@@ -39,6 +39,12 @@ def reports(request: SiteRequest, site: Site) -> HttpResponse:
     if report.kind == Kind.INCIDENT:
         context["curves"] = urlencode({"sensor": [sensor.tag for sensor in report.sensors], **report.span}, doseq=True)
     return render(request, "reports/reports.html", context if report.subject else context | _ways_on(report))
+
+
+def _per_page(report: Report) -> int:
+    """Fewer sensors for a longer period, so that the page stays quick."""
+    readings = store.extent(report.sensors, report.start, report.end).readings
+    return next((count for count in (20, 10) if count * readings <= READINGS_A_PAGE * len(report.sensors)), 5)
 
 
 def _ways_on(report: Report) -> dict[str, object]:

@@ -5,7 +5,7 @@
 #let rule = rgb("#d8dce1")
 #let attention = rgb("#7a3fb0")
 #let tones = (cutoff: rgb("#8a0f0b"), alarm: rgb("#c0201a"), warning: rgb("#946000"), attention: attention)
-#let shapes = (cutoff: "✖", alarm: "■", warning: "▲", attention: "◆")
+#let shapes = (cutoff: "■■", alarm: "■", warning: "▲", attention: "◆")
 #let standing = if endorsement == none { "Not signed" } else {
   endorsement.number + if endorsement.signatures.len() > 0 { ", signed" } else { ", draft" }
 }
@@ -44,7 +44,10 @@
   stroke: (x: none, y: 0.4pt + rule),
   table.header(..columns.map(column => aside(column.title))),
   // A row that may not split would run off the page, given a long enough cause.
-  ..rows.flatten().map(cell => table.cell(breakable: cell.text.len() + cell.at("note", default: "").len() > 400, shown(cell))),
+  ..rows.map(row => {
+    let is_long = row.any(cell => cell.text.len() + cell.at("note", default: "").len() > 400)
+    row.map(cell => table.cell(breakable: is_long, shown(cell)))
+  }).flatten(),
 ))
 
 #let panel(chart) = block(breakable: false, below: 12pt, {
@@ -56,7 +59,7 @@
     for (at, label) in chart.ticks { place(right, dx: -width - 3pt, dy: (1 - at) * height - 2.5pt, aside(label)) }
     for (at, label) in report.across { place(center, dx: (at - 0.5) * width, dy: height + 4pt, aside(label)) }
     for (at, level, label) in chart.limits {
-      place(dx: width + 3pt, dy: (1 - at) * height - 2.5pt, text(6.5pt, tones.at(level))[#shapes.at(level)~#label])
+      place(dx: width + 3pt, dy: (1 - at) * height - 2.5pt, text(6pt, tones.at(level))[#shapes.at(level)~#label])
     }
   }))
 })
@@ -81,7 +84,7 @@
   text(6.3pt, muted)[SHA-256 of the signed content: #endorsement.digest]
 }
 
-#for part in report.tables.filter(part => part.rows.len() > 0 or part.empty != "") {
+#let sections(tables) = for part in tables.filter(part => part.rows.len() > 0 or part.empty != "") {
   heading(part.title)
   if part.rows.len() == 0 { part.empty } else {
     if part.total > part.rows.len() {
@@ -91,6 +94,8 @@
     if part.remark != "" { block(above: 6pt, aside(part.remark)) }
   }
 }
+
+#sections(report.tables.slice(0, report.tables_first))
 
 #if report.bars.len() > 0 [
   = Scores beside their baselines
@@ -111,8 +116,10 @@
   = Curves
   #block(sticky: true, aside[
     Every peak is drawn, and the worst is ringed. Grey marks missing data. The limits are those then in force:
-    #text(tones.warning)[▲~warning], #text(tones.alarm)[■~alarm], #text(tones.cutoff)[✖~cut-off].
+    #text(tones.warning)[▲~warning], #text(tones.alarm)[■~alarm], #text(tones.cutoff)[■■~cut-off].#if report.is_of_an_event [ The event is shaded amber.]
     Readings: ◇~uncertain, ×~bad, □~calibration, △~over range, #text(rgb("#1769b5"))[●]~hand-held.
   ])
   #report.charts.map(panel).join()
 ]
+
+#sections(report.tables.slice(report.tables_first))

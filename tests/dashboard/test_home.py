@@ -117,7 +117,7 @@ def test_the_worst_come_first_and_queries_do_not_grow_with_the_site(site, engine
     for number in range(40):
         add_sensor(site, f"A{number:02}")
         feed(site, f"A{number:02}", [1.5, 0.2], Quality.BAD if number == 39 else Quality.GOOD)
-    assert queries() == few
+    assert queries() == few + 2  # the alarms no longer fit the list, so they are counted apart
     assert [one["sensor"] for one in status()["sensors"][:4]] == ["A39", "Z", "Y", "A00"]
 
 

@@ -72,13 +72,16 @@ def test_an_incident_report_gathers_what_bears_on_the_event(site, sensor, engine
     query = f"?alarm={sensor.alarms.get(level='alarm').pk}"
 
     book = sheets(download(engineer, "xlsx", query))
-    assert [(row["Sensor"], row["Lay"]) for row in book["Neighbours"]] == [("T1", "This sensor"), ("T2", "Downwind")]
+    assert [(row["Sensor"], row["Position"]) for row in book["Neighbours"]] == [
+        ("T1", "This sensor"),
+        ("T2", "Downwind"),
+    ]
     assert "Alarm ≥ 1 %" in book["Neighbours"][0]["Limits"]
     assert [(row["Hand-held"], row["Fixed sensor"]) for row in book["Hand-held readings"]] == [(1.5, 1.37)]
     assert [row["Outcome"] for row in book["Calibrations"]] == ["Passed"]
     assert [(row["From"], row["What"][-2:]) for row in book["Outages"]] == [(datetime(2026, 3, 14, 9, 50), "T2")]
     text = text_of(download(engineer, "pdf", query))
-    assert "Incident report, T1, 2026-03-14 09:41" in text and "T2" in text.split("Curves")[-1]
+    assert "Incident report, T1, 2026-03-14 09:41" in text and "T2" in text.split("Curves")[1].split("Sensors")[0]
     assert "Downwind" in engineer.get(f"{SITE}reports/{query}").text
 
 

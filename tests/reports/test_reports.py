@@ -95,7 +95,7 @@ def test_a_chart_keeps_a_one_second_spike_and_breaks_at_a_gap(site):
     sensor = add_sensor(site)
     upload(sensor, Readings.of(START + 1000 * np.arange(40_000), values)[np.r_[:20_000, 25_000:40_000]])
     report = chosen_report(site, {})
-    chart = drawing.chart(report, report.stints, [])
+    [chart] = drawing.charts(report, [report.stints], [])
     curve = re.search(rf'<path d="([^"]*)" stroke="{drawing.INK}" stroke-width="1.3"', chart["svg"])[1]
     tops = [1 - float(y) / drawing.HEIGHT for y in re.findall(r"[ML]\S+ ([\d.]+)", curve)]
     assert max(tops) == pytest.approx(next(height for height, label in chart["ticks"] if label == "3"), abs=0.01)

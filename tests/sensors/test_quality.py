@@ -26,7 +26,7 @@ def test_a_gap_counts_towards_neither_the_mean_nor_the_time_over_a_limit(sensor)
     figures = statistics(sensor, START, START + HOUR)
     assert figures.coverage == pytest.approx(20 / 60)
     assert figures.mean == pytest.approx((1.6 + 2 + 4) / 20)
-    assert figures.seconds_beyond == {"warning": 120, "alarm": 60}
+    assert figures.seconds_beyond == {"warning": 120, "alarm": 60, "cutoff": None}
     assert figures.peak == Peak(START + 9 * MINUTE, 1.2, False)
 
 
@@ -43,7 +43,7 @@ def test_no_data_is_not_zero(sensor):
     upload(sensor, each_minute([2.0, 2.0], [BAD, CALIBRATION]))
     figures = statistics(sensor, START, START + HOUR)
     assert (figures.peak, figures.mean, figures.coverage) == (None, None, 0)
-    assert figures.seconds_beyond == {"warning": None, "alarm": None}
+    assert figures.seconds_beyond == {"warning": None, "alarm": None, "cutoff": None}
 
 
 def test_over_range_without_a_number_is_the_peak_and_over_every_limit(sensor):
@@ -57,7 +57,7 @@ def test_the_peak_of_oxygen_is_its_lowest(site):
     sensor = add_sensor(site, kind="o2", warning=20, alarm=19.5)
     upload(sensor, each_minute([20.9, 19.5, 20.0, 20.9]))
     figures = statistics(sensor, START, START + HOUR)
-    assert (figures.peak.value, figures.seconds_beyond) == (19.5, {"warning": 120, "alarm": 60})
+    assert (figures.peak.value, figures.seconds_beyond) == (19.5, {"warning": 120, "alarm": 60, "cutoff": None})
 
 
 def test_of_conflicting_values_the_worst_governs(sensor):

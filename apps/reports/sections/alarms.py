@@ -18,13 +18,13 @@ from apps.reports.wording import counted, exactly, lasting, measured, named, tim
 from apps.sensors.limits import sign_of
 from apps.sites.templatetags.mine import amount, when
 
-SENSOR = column("Sensor", 76, {"Sensor": 14, "Place": 30})
-LEVEL = column("Level", 56, {"Level": 9})
+SENSOR = column("Sensor", 70, {"Sensor": 14, "Place": 30})
+LEVEL = column("Level", 55, {"Level": 9})
 START = column("Start", 54, {"Start": 20})
 LASTED = number_column("Lasted", 56, {"Ended": 20, "Minutes": 10})
-LASTED_AND_OVER = number_column("Lasted", 56, LASTED["sheet"] | {"Minutes over": 10})
+LASTED_AND_OVER = number_column("Lasted", 62, LASTED["sheet"] | {"Minutes over": 10})
 ANSWER = column("Cause and action", 0, {"Cause": 50, "Action taken": 50, "Acknowledged by": 18, "Remarks": 40})
-PEAK = number_column("Peak", 76, {"Peak": 10, "Peak time": 20, "Unit": 8})
+PEAK = number_column("Peak", 75, {"Peak": 10, "Peak time": 20, "Unit": 8})
 LIMIT = number_column("Limit", 40, {"Limit": 8})
 NONE_FOUND = "None was registered. That says nothing of the time without data."
 

@@ -64,7 +64,7 @@ def limits_then(report: Report) -> Table:
             ]
         )
     columns = [column("Sensor", 120, {"Sensor": 14, "Place": 30}), column("Kind", 70), column("Airway", 80)]
-    columns += [column("Lay", 76), column("Limits")]
+    columns += [column("Position", 76), column("Limits")]
     remark = "" if roles else "No neighbours were recorded for that time. Sensors are put in order on the mine plan."
     return table("Neighbours and limits when it began", columns, rows, sheet="Neighbours", remark=remark)
 

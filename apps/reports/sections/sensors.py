@@ -24,24 +24,39 @@ COLUMNS = [
     number_column("Time over warning", 58, {"Minutes over warning": 13}),
     number_column("Time over alarm", 58, {"Minutes over alarm": 13}),
     number_column(
-        "Coverage", 46, {"Coverage (%)": 11, "Readings": 11, "Needs": 24, "From": 20, "Up to": 20, "All limits": 60}
+        "Coverage",
+        46,
+        {
+            "Coverage (%)": 11,
+            "Readings": 11,
+            "Needs": 24,
+            "From": 20,
+            "Up to": 20,
+            "All limits": 60,
+            "Minutes over cut-off": 13,
+        },
     ),
 ]
 
 
 def sensors(report: Report, stints: Sequence[Stint]) -> Table:
     home, span = report.site.get_absolute_url(), urlencode(report.span)
-    rows = [_row(stint, f"{home}sensors/{stint.sensor.pk}/", span) for stint in stints if stint.is_shown]
+    rows = [_row(report, stint, f"{home}sensors/{stint.sensor.pk}/", span) for stint in stints if stint.is_shown]
     return table("Sensors", COLUMNS, rows, empty="No sensor is concerned.", remark=METHOD)
 
 
-def _row(stint: Stint, url: str, span: str) -> list[Cell]:
+def _row(report: Report, stint: Stint, url: str, span: str) -> list[Cell]:
     sensor, figures, limits = stint.sensor, stint.figures, stint.limits
-    mean, dates = figures.mean, "" if stint.is_whole else f"{when(stint.start)} up to {when(stint.end)}"
-    name = named(sensor.tag, "\n".join(filter(None, [stint.place, dates])))
+    mean, ends = figures.mean, {"from": stint.start, "until": stint.end}
+    dates = [f"{word} {when(time)}" for word, time in ends.items() if report.start < time < report.end]
+    name = named(sensor.tag, "\n".join(filter(None, [stint.place, *dates])))
     name |= {"flag": sensor.needs, "url": f"{url}?{span}"}
     name["values"] = [sensor.tag, stint.place, sensor.get_kind_display(), sensor.unit]
     rest = [figures.count, sensor.needs, moment(stint.start), moment(stint.end), "; ".join(limits.describe())]
+    over_cutoff = lasting(figures.seconds_beyond["cutoff"])
+    over = {level: lasting(figures.seconds_beyond[level]) for level in ("warning", "alarm")}
+    if figures.seconds_beyond["cutoff"]:
+        over["alarm"]["note"] = f"{over_cutoff['text']} at cut-off"
     return [
         name,
         _limits(stint),
@@ -50,12 +65,12 @@ def _row(stint: Stint, url: str, span: str) -> list[Cell]:
             "text": amount(mean and float(f"{mean:.4g}" if abs(mean) >= 10 else f"{mean:.3g}"), sensor.unit),
             "values": [mean],
         },
-        *(lasting(figures.seconds_beyond[level]) for level in ("warning", "alarm")),
+        *over.values(),
         {
             "text": share(figures.coverage),
             "tone": "attention" if figures.coverage < COMPLETE else "",
             "url": f"{url}quality/?{span}",
-            "values": [100 * figures.coverage, *rest],
+            "values": [100 * figures.coverage, *rest, *over_cutoff["values"]],
         },
     ]
 
