@@ -16,7 +16,7 @@ from apps.sensors import store
 from apps.sensors.kinds import KINDS, can_convert, convert
 from apps.sensors.limits import FALLS, sign_of
 from apps.sensors.models import Sensor
-from apps.sensors.readings import LATEST
+from apps.sensors.readings import CLOCK_ERROR, LATEST, now_ms
 from minesafety.bulk import insert_rows
 
 FACTS = Exceedance._fields
@@ -133,11 +133,13 @@ def _found(series: Series, first: int, past: int, until: int) -> tuple[list[Exce
     found: list[Exceedance] = []
     end = past
     retirements = [time for time in series.sensor.retirements or () if first < time < until]
-    for start, stop in pairwise([first, *retirements, until]):
+    # A file's readings from the future are judged apart, or they would end what a feed says of now.
+    future = [time for time in [now_ms() + CLOCK_ERROR] if series.sensor.fed_by is not None and first < time < until]
+    for start, stop in pairwise([first, *sorted(retirements + future), until]):
         for stretch in stretches(series.pieces(start, past + 1, stop), series.triggers, past):
             found += find(stretch, series.triggers)
             end = max(end, int(stretch.times[-1]) + 1)
-        if stop != until:
+        if stop in retirements:
             found = [run._replace(cleared_time=stop) if run.cleared_time is None else run for run in found]
         if stop >= past:
             break

@@ -1,5 +1,6 @@
 """Changing a sensor and its limits from a page, the API or a command, and re-evaluating what that touches."""
 
+import copy
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,9 +12,11 @@ from apps.alarms.revisions import reevaluate
 from apps.alarms.settling import lock
 from apps.jobs.models import Job
 from apps.jobs.queue import enqueue
+from apps.sensors.limit_changes import is_same_quantity
 from apps.sensors.models import Sensor
 from apps.sensors.readings import EARLIEST, now_ms
 from apps.sensors.register import change_sensor
+from apps.sensors.timeline import Timeline
 from apps.sites.people import Person
 from minesafety.refusal import Refusal
 
@@ -46,9 +49,9 @@ def edit_sensors(
     lock(site)
     for sensor in sensors:
         sensor.refresh_from_db()
-        before, needs_reason = sensor.timeline, sensor.limits_confirmed and sensor.last_time is not None
+        before = copy.copy(sensor)
         change_sensor(sensor, person, reason, EARLIEST if correction else since, **fields)
-        if needs_reason and not reason and sensor.timeline != before:
+        if not reason and _needs_reason(before, sensor):
             raise Refusal(f"{sensor.tag}: give the reason for changing its limits. It is kept with the change.")
     if not (outdated := [sensor for sensor in sensors if sensor.history_outdated]):
         return None
@@ -67,3 +70,13 @@ def reevaluate_sensors(job: Job, pks: list[int], reason: str) -> None:
 def check_past(since: int | None) -> None:
     if since is not None and since > now_ms():
         raise Refusal("That time is in the future. Record a change when it is made, or afterwards with its time.")
+
+
+def _needs_reason(before: Sensor, after: Sensor) -> bool:
+    """Whether confirmed limits that have judged readings were changed, other than by converting them."""
+    if not before.limits_confirmed or before.last_time is None:
+        return False
+    if not is_same_quantity(after, before):
+        return True
+    converted = before.limits._replace(kind=after.kind).in_unit(after.unit)
+    return Timeline.load(before.earlier_limits, converted) != after.timeline

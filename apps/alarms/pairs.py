@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 import numpy as np
+from django.db.models import Q
 
 from apps.alarms.evaluation import Difference, in_register_unit, registered
 from apps.alarms.exceedances import Exceedance
@@ -24,9 +25,12 @@ def has_pair_rule(sensor: Sensor) -> bool:
     return any(limits.consecutive for limits in sensor.timeline.limits)
 
 
-def compare_pairs(site_id: int, first: int) -> list[Difference]:
-    """After a change from `first` on to the alarms, limits or places of a site's CO sensors."""
-    sensors = {sensor.pk: sensor for sensor in Sensor.objects.filter(site=site_id, kind="co")}
+def compare_pairs(site_id: int, first: int, also: Iterable[int] = ()) -> list[Difference]:
+    """After a change from `first` on to the alarms, limits or places of a site's CO sensors.
+
+    `also` are the ids of sensors that may have been taken for CO sensors until now.
+    """
+    sensors = {sensor.pk: sensor for sensor in Sensor.objects.filter(Q(kind="co") | Q(pk__in=also), site=site_id)}
     in_force = Alarm.objects.current().filter(sensor__in=list(sensors)).during(first - 1, LATEST)
     paired = in_force.filter(rule=Rule.CONSECUTIVE)
     holders = set(paired.values_list("sensor", flat=True))
@@ -38,7 +42,7 @@ def compare_pairs(site_id: int, first: int) -> list[Difference]:
     found: dict[int, list[Exceedance]] = defaultdict(list)
     if len(spans) > 1:
         places, outermost = Whereabouts(site_id), {pk: _outermost(own) for pk, own in spans.items()}
-        for pk in spans:
+        for pk in (pk for pk in spans if sensors[pk].kind == "co"):
             for start, end, upwind in _partners(places, sensors[pk]):
                 shared = _overlaps(outermost[pk], outermost.get(upwind.pk, []), (start, end))
                 found[pk] += (_entry(sensors[pk], upwind, *span) for span in shared if span[2] >= first)

@@ -6,7 +6,8 @@ the changes to sensors that they were judged by.
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 from django.conf import settings
 from django.contrib.auth.models import User
@@ -22,6 +23,7 @@ from apps.alarms.pairs import compare_pairs
 from apps.alarms.settling import lock, settle_afresh
 from apps.sensors import register, store
 from apps.sensors.kinds import UNKNOWN
+from apps.sensors.limits import FALLS
 from apps.sensors.models import Sensor, Source
 from apps.sensors.readings import EARLIEST, LATEST, Readings, now_ms
 from apps.sensors.store.overlaps import Overlaps
@@ -31,13 +33,23 @@ Progress = Callable[[float, str], None]
 SENSORS_AT_ONCE = 100
 
 
+class Dating(NamedTuple):
+    """Of the limits that a revision changes. `register.changed` explains `since`."""
+
+    since: int | None = None
+    reason: str = ""
+    by: str | None = None
+
+
+NOW = Dating()
+
+
 class Draft:
     def __init__(self, row: Revision) -> None:
         self.row = row
         self.overlaps = Overlaps()  # known once it is published
         self.on_publish: list[Callable[[], None]] = []  # run within the publishing commit
-        self.since: int | None = None  # from when the limits that it changes hold; see `register.changed`
-        self.reason_for_changes = ""  # if it is not the revision's
+        self.dating = NOW
         self._now = now_ms()
         self._view = store.View()
         self._writer = store.Writer()
@@ -104,15 +116,16 @@ class Draft:
             now = {sensor.pk: self._make_change(sensor) for sensor in everyone.select_for_update(no_key=True)}
             self._judge_pairs(sensors)
             carry_over(self.row, list(now))
+            apart = self._fed_apart([now[sensor.pk] for sensor in sensors])
             for sensor in sensors:
-                self._catch_up(sensor, now[sensor.pk])
+                self._catch_up(sensor, now[sensor.pk], sensor.pk in apart)
             for action in self.on_publish:
                 action()
 
     def _as_planned(self, sensor: Sensor) -> Sensor:
         if sensor.tag not in self._changes:
             return sensor
-        planned = register.changed(sensor, self._changes[sensor.tag], self.since, self._now)
+        planned = register.changed(sensor, self._changes[sensor.tag], self.dating.since, self._now)
         register.pin_unit(sensor, planned, sparing=self._added)  # which changes no value as it is read
         if register.outdates(sensor, planned):
             self.reevaluate(sensor)
@@ -125,10 +138,11 @@ class Draft:
             spans, first = self._view.spans(group), min(self._spans[sensor.pk][0] for sensor in group)
             alarms = Alarm.objects.current().filter(sensor__in=group).during(first - 1, LATEST)
             with_alarms = set(alarms.order_by().values_list("sensor", flat=True).distinct())
+            view = replace(self._view, known=spans)  # `_catch_up` allows for what feeds write from now on
             for done, sensor in enumerate(group, start):
                 progress(done / len(sensors), "Finding alarms")
-                yield compare(sensor, *self._spans[sensor.pk], self._view, is_new=sensor.pk not in with_alarms)
-                self._surveys[sensor.pk] = store.survey(sensor, self._view, spans[sensor.pk])
+                yield compare(sensor, *self._spans[sensor.pk], view, is_new=sensor.pk not in with_alarms)
+                self._surveys[sensor.pk] = store.survey(sensor, view, spans[sensor.pk])
                 for source in self._added:
                     suspect_itself = (sensor.pk, source.pk) in disagreeing
                     self.overlaps.add(sensor, source, self._view, spans[sensor.pk], suspect_itself)
@@ -136,9 +150,9 @@ class Draft:
     def _make_change(self, sensor: Sensor) -> Sensor:
         if sensor.tag not in self._changes:
             return sensor
-        after = register.changed(sensor, self._changes[sensor.tag], self.since, self._now)
+        after = register.changed(sensor, self._changes[sensor.tag], self.dating.since, self._now)
         register.pin_unit(sensor, after, sparing=self._added)  # again, for what feeds wrote meanwhile
-        register.save_change(sensor, after, self.row.user, self.reason_for_changes or self.row.reason)
+        register.save_change(sensor, after, self.row.user or self.dating.by, self.dating.reason or self.row.reason)
         if sensor.pk not in self._spans and register.outdates(sensor, after):
             self._overtaken.append(after)
         return after
@@ -151,10 +165,21 @@ class Draft:
         self.row.save()
 
     def _judge_pairs(self, sensors: list[Sensor]) -> None:
-        if firsts := [self._spans[sensor.pk][0] for sensor in sensors if sensor.kind == "co"]:
-            record(compare_pairs(self.row.site_id, min(firsts)), self.row)
+        if firsts := [self._spans[each.pk][0] for each in sensors if each.kind == "co" or each.pk in self._whole]:
+            record(compare_pairs(self.row.site_id, min(firsts), also=self._whole), self.row)
 
-    def _catch_up(self, evaluated: Sensor, now: Sensor) -> None:
+    def _fed_apart(self, sensors: list[Sensor]) -> set[int]:
+        """Those that a feed has given only quiet readings, later than the revision's. Neither bears on the other."""
+        later = {
+            sensor.pk: sensor.fed_from
+            for sensor in sensors
+            if sensor.fed_from is not None and sensor.fed_from > self._spans[sensor.pk][1]
+            if sensor.tag not in self._changes and not sensor.timeline.rules & FALLS.keys()
+        }
+        alarms = Alarm.objects.current().filter(sensor__in=later).during(min(later.values(), default=0) - 1, LATEST)
+        return later.keys() - set(alarms.order_by().values_list("sensor", flat=True))
+
+    def _catch_up(self, evaluated: Sensor, now: Sensor, is_fed_apart: bool) -> None:
         """Allow for what feeds and engineers did to the sensor while it was being evaluated."""
         survey = self._surveys[now.pk]
         if not register.judged_alike(evaluated, now):
@@ -162,7 +187,10 @@ class Draft:
             self._overtaken.append(now)
         elif now.pk in self._whole:
             survey["history_outdated"] = False
-        if now.fed_from is not None:
+        if now.fed_from is not None and is_fed_apart and now not in self._overtaken:
+            first_time = min(survey["first_time"] or LATEST, now.fed_from)
+            survey = {"first_time": first_time, "last_step": now.last_step or survey["last_step"]}
+        elif now.fed_from is not None:
             settle_afresh(now, now.fed_from)
             survey |= store.survey(now)
         Sensor.objects.filter(pk=now.pk).update(**survey)

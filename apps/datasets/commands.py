@@ -9,6 +9,7 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
+from apps.alarms.revisions import NOW
 from apps.datasets import uploads
 from apps.datasets.amendments import DIRECTION_CHANGED, Action, amend, outdated_statistics
 from apps.datasets.importing import import_upload
@@ -29,6 +30,7 @@ LISTED = 10
 
 
 class ImportCommand(MineCommand):
+    dating = NOW  # of the limits that a register changes
     _said_at = 0.0
 
     def add_mapping_options(self, parser: CommandParser) -> None:
@@ -84,9 +86,9 @@ class ImportCommand(MineCommand):
             if site.imports.exclude(fingerprint="").exists():
                 preview_upload(upload, remember=False)  # applies what was chosen in the browser for this source
             try:
-                import_upload(upload, None, self.progress, local)
+                import_upload(upload, None, self.progress, local, self.dating)
             except ChangedMeanwhile:
-                import_upload(upload, None, self.progress)
+                import_upload(upload, None, self.progress, dating=self.dating)
         except BaseException:
             if upload.imported_at is None:
                 uploads.discard(upload)

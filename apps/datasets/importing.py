@@ -9,7 +9,7 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.utils import timezone
 
-from apps.alarms.revisions import Draft, Progress, revise
+from apps.alarms.revisions import NOW, Dating, Draft, Progress, revise
 from apps.datasets.downloads import UNREADABLE_COLUMNS
 from apps.datasets.layouts.mapping import Mapping
 from apps.datasets.layouts.reader import FileReader, open_file
@@ -71,14 +71,16 @@ def run_import(job: Job, pk: int) -> dict[str, Any]:
     return {"imports": list(upload.files.values_list("pk", flat=True))}
 
 
-def import_upload(upload: Upload, user: User | None, progress: Progress, local: Sequence[LocalFile] = ()) -> None:
+def import_upload(
+    upload: Upload, user: User | None, progress: Progress, local: Sequence[LocalFile] = (), dating: Dating = NOW
+) -> None:
     files = list(upload.files.all())
     at_hand = dict(zip(files, local, strict=True)) if len(local) == len(files) else {}  # unless they were bundled
     reason = f"Imported {', '.join(file.name for file in files)}"[:500]
     with revise(upload.site, reason, user, finding_alarms(progress)) as draft, ExitStack() as stack:
         if Upload.objects.get(pk=upload.pk).imported_at:
             return  # by a worker that died just after it had published
-        plan = SensorPlan(upload.site)
+        plan, draft.dating = SensorPlan(upload.site), dating
         readings = []
         for file in files:
             file.same_as = _same_file(file, files)

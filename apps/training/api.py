@@ -14,7 +14,7 @@ from apps.datasets.datasets import get_dataset
 from apps.jobs.api import JobSerializer
 from apps.sites.models import Role
 from apps.sites.rest import SiteAPI
-from apps.training import catalogue, exchange, runs, versions
+from apps.training import catalogue, exchange, reviews, runs, versions
 from apps.training.archive import strict_json
 from apps.training.models import Activation, ModelVersion, Run, Trial
 from apps.training.sensitivity import sensitivity
@@ -200,6 +200,26 @@ class VersionActivation(VersionAPI):
         """Go back to the version that was active before this one."""
         versions.undo_activation(self.get_object(), self.user)
         return Response(status=status.HTTP_204_NO_CONTENT)
+
+
+class ModelReviewSerializer(serializers.Serializer):
+    why = serializers.CharField(read_only=True, help_text="What has changed; blank if it is not up for review.")
+    note = serializers.CharField(write_only=True, default="", allow_blank=True, help_text="Why it still holds.")
+
+
+class VersionReview(VersionAPI):
+    serializer_class: Any = ModelReviewSerializer
+
+    def get(self, request: Request, site: str, pk: int) -> Response:
+        """Whether sensors that it reads were moved, replaced or retired."""
+        return Response({"why": reviews.in_words(reviews.changes_to_review(self.get_object()))})
+
+    def post(self, request: Request, site: str, pk: int) -> Response:
+        """Keep it all the same."""
+        version, given = self.get_object(), ModelReviewSerializer(data=request.data)
+        given.is_valid(raise_exception=True)
+        reviews.keep_after_review(version, self.user, given.validated_data["note"])
+        return self.get(request, site, pk)
 
 
 class Activations(SiteAPI, generics.ListAPIView):

@@ -150,3 +150,15 @@ class Activation(Subject):
 
     class Meta:
         ordering = ["-id"]
+
+
+class Review(models.Model):
+    """Somebody has looked at a model after its sensors changed, and keeps it."""
+
+    version = models.ForeignKey(ModelVersion, models.CASCADE, related_name="reviews")
+    by = models.CharField(max_length=200)
+    at = models.DateTimeField(default=timezone.now)
+    note = models.TextField(blank=True)
+
+    class Meta:
+        ordering = ["-id"]

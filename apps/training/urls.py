@@ -14,6 +14,7 @@ pages = [
     path("training/models/<int:pk>/", views.version, name="version"),
     path("training/models/<int:pk>/activate/", views.activate, name="version-activate"),
     path("training/models/<int:pk>/undo/", views.undo, name="version-undo"),
+    path("training/models/<int:pk>/review/", views.review, name="version-review"),
     path("training/models/<int:pk>/export/", views.export, name="version-export"),
 ]
 api = [
@@ -27,5 +28,6 @@ api = [
     path("training/models/<int:pk>/", endpoints.OneVersion.as_view(), name="api-version"),
     path("training/models/<int:pk>/file/", endpoints.VersionFile.as_view(), name="api-version-file"),
     path("training/models/<int:pk>/activation/", endpoints.VersionActivation.as_view(), name="api-version-activation"),
+    path("training/models/<int:pk>/review/", endpoints.VersionReview.as_view(), name="api-version-review"),
     path("training/activations/", endpoints.Activations.as_view(), name="api-activations"),
 ]

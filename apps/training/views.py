@@ -9,7 +9,7 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from apps.sites.access import SiteRequest, site_page
 from apps.sites.models import Role, Site
-from apps.training import catalogue, comparison, exchange, figures, runs, versions
+from apps.training import catalogue, comparison, exchange, figures, reviews, runs, versions
 from apps.training.forms import ImportForm, RunForm
 from apps.training.models import Activation, ModelVersion, Run, Trial
 from apps.training.trials import best_trial, gain_over_defaults, seconds_spent, time_left, trials_of
@@ -141,6 +141,13 @@ def undo(request: SiteRequest, site: Site, pk: int) -> HttpResponse:
     restored = versions.undo_activation(shown := _version(site, pk), request.user)
     messages.success(request, f"The active model is {restored} again." if restored else "No model is active now.")
     return redirect(restored or shown)
+
+
+@site_page()
+@require_POST
+def review(request: SiteRequest, site: Site, pk: int) -> HttpResponse:
+    reviews.keep_after_review(shown := _version(site, pk), request.user, request.POST.get("note", ""))
+    return redirect(shown)
 
 
 @site_page(read=Role.ENGINEER)

@@ -6,6 +6,7 @@ import math
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from apps.alarms.evaluation import FACTS
 from apps.alarms.ingest import ingest
 from apps.alarms.models import Alarm
 from apps.alarms.revisions import revise
@@ -14,8 +15,8 @@ from tests.history import MINUTE, START, add_sensor, upload
 
 tags = (f"T{number}" for number in itertools.count())
 reading = st.tuples(
-    st.integers(0, 14).map(lambda minute: START + minute * MINUTE),
-    st.sampled_from([0.1, 0.2, 0.8, 0.9, 1.0, 1.7, math.nan]),
+    st.integers(0, 14).map(lambda minute: START + 3 * minute * MINUTE),
+    st.sampled_from([0.1, 0.75, 0.8, 0.95, 1.0, 1.7, math.nan]),
     st.sampled_from([Quality.GOOD] * 6 + list(Quality)),
 )
 batches = st.lists(st.tuples(st.lists(reading, min_size=1, max_size=8), st.booleans()), min_size=1, max_size=5)
@@ -26,8 +27,7 @@ def as_readings(rows):
 
 
 def register(sensor):
-    facts = ("level", "basis", "start_time", "end_time", "cleared_time", "peak", "peak_time")
-    return sorted(Alarm.objects.current().filter(sensor=sensor).values_list(*facts), key=str)
+    return sorted(Alarm.objects.current().filter(sensor=sensor).values_list(*FACTS[1:]), key=str)
 
 
 def deliver(sensor, batches):

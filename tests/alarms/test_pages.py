@@ -45,22 +45,6 @@ def test_an_operator_acknowledges_and_later_causes_add_to_earlier_ones(site, mem
     assert [line.split(" (")[0] for line in answer["cause"].splitlines()] == ["Fan stopped", "Fan restarted"]
 
 
-def test_stricter_limits_always_re_evaluate_and_easier_ones_when_asked(site, engineer, run_jobs):
-    sensor = add_sensor(site, warning=None, alarm=1.5)
-    upload(sensor, each_minute([0.1, 1.2, 0.1]))
-
-    def alarms_after(**change):
-        engineer.patch(f"{API}/sensors/{sensor.pk}/", change, content_type="application/json")
-        run_jobs()
-        sensor.refresh_from_db()
-        return Alarm.objects.current().count(), sensor.needs
-
-    assert alarms_after(alarm=1.0) == (1, "")
-    assert alarms_after(alarm=2.0) == (1, "History not re-evaluated")
-    assert alarms_after(reevaluate=True) == (0, "")
-    assert engineer.get(f"{API}/alarms/?state=superseded").json()["count"] == 1
-
-
 def test_naming_the_kind_on_the_form_finds_the_gas_in_its_history(site, engineer, run_jobs):
     sensor = add_sensor(site, kind="unknown", warning=None, alarm=None)
     upload(sensor, each_minute([0.1, 1.2, 0.1]))

@@ -37,7 +37,7 @@ def register():
 
 
 def test_each_level_has_its_own_start_and_end(sensor):
-    upload(sensor, each_minute([0.1, 0.8, 1.0, 1.4, 0.9, 0.79]))
+    upload(sensor, each_minute([0.1, 0.8, 1.0, 1.4, 0.85, 0.7]))
     assert register() == [("warning", "measured", 1, 5, 1.4), ("alarm", "measured", 2, 4, 1.4)]
 
 

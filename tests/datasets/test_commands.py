@@ -266,7 +266,10 @@ def test_changes_to_sensors_appear_only_with_the_import(command, write, monkeypa
     assert (sensor.unit, sensor.alarm, sensor.needs, sensor.changes.count(), command.alarms()) == ("%", 3, "", 1, [])
     command("import_readings", strict, later)
     assert [value for _, tag, value in command.values() if tag == "T1"] == [8.4, 32.4, 4, 30]
+    assert command.alarms() == [("T1", "08:06", 1.5)]  # 1.62 at 08:01 was within the limit of its time
+    command("import_sensors", write("tag,alarm\nT1,20\n", "right.csv"), "--correction", "--reason", "Typed wrongly")
     assert sorted(command.alarms()) == [("T1", "08:01", 1.62), ("T1", "08:06", 1.5)]
+    assert sensor.changes.first().reason == "Typed wrongly"
 
 
 @pytest.mark.parametrize(("tag", "unit", "value", "shown"), [("CH4", "%LEL", 32, 1.6), ("CO", "%", 0.003, 30)])

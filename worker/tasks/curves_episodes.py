@@ -15,6 +15,7 @@ from apps.anomalies.thresholds import DAY, threshold_of
 from apps.anomalies.traces import in_standard_unit, measured_points, peak_of, read_with_held, shown_points
 from apps.datasets.models import Dataset
 from apps.sensors.models import Sensor
+from apps.sensors.placements import Whereabouts
 from apps.sites.models import Site
 from worker.ml.curves import neighbours
 from worker.ml.curves.curve import Curve
@@ -50,8 +51,11 @@ class Search:
 
     def run(self) -> None:
         stored = list(self.stored)
-        for row, near in enumerate(neighbours.closest(self.means)):
+        places, rows = Whereabouts(self.site), {sensor: row for row, sensor in enumerate(self.sensors)}
+        for row, likest in enumerate(neighbours.closest(self.means)):
             sensor = self.sensors[row]
+            recorded = places.neighbours(sensor.pk, (self.start + self.end) // 2).nearest_first
+            near = list(dict.fromkeys([*(rows[other] for other in recorded if other in rows), *likest]))[: len(likest)]
             self._search(row, near, [episode for episode in stored if episode.sensor_id == sensor.pk])
             annotate_alarms(sensor.pk, self.start, self.end)
         if self.changed:

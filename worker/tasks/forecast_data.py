@@ -1,6 +1,7 @@
 """Stored readings and models, in the form that forecasting takes."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from apps.forecasts.units import to_standard
 from apps.sensors import store
 from apps.sensors.models import Sensor
+from apps.sensors.placements import Whereabouts
 from apps.sensors.readings import EARLIEST, Readings
 from apps.sites.models import Site
 from apps.training.models import ModelVersion
@@ -25,7 +27,7 @@ POSSIBLE_METHANE = (-0.5, 100)  # % CH4; beyond these a number is a logger's cod
 
 
 def training_grid(site: Site, until: int) -> Grid:
-    sensors = list(site.sensors.filter(first_time__lt=until))
+    sensors = list(site.sensors.filter(first_time__lt=until, is_retired=False))
     methane = [sensor for sensor in sensors if sensor.kind == "methane"]
     chunks = store.PUBLISHED.chunks_of(methane, EARLIEST, until).filter(step__isnull=False)
     spans = np.array(chunks.values_list("first_time", "last_time", "step", "sensor"), np.int64).reshape(-1, 4)
@@ -47,7 +49,19 @@ def training_grid(site: Site, until: int) -> Grid:
     phase = choose_phase(np.concatenate([readings.times for readings in recent]), step)
     if len(ends := cell_ends(start, end, step, phase)) == 0:
         raise Refusal("A forecast needs at least 12 hours of good methane readings.")
-    return read_grid(site, [sensor.tag for sensor in sensors], sensors, ends, step)
+    grid = read_grid(site, [sensor.tag for sensor in sensors], sensors, ends, step)
+    return replace(grid, neighbours=_recorded_neighbours(site, methane, end))
+
+
+def _recorded_neighbours(site: Site, methane: Sequence[Sensor], time: int) -> dict[str, list[str]]:
+    """For each methane sensor, the next one upwind and the next downwind. Correlation fills the other places."""
+    places, found = Whereabouts(site), {}
+    for sensor in methane:
+        sides = (
+            [other.tag for other in side if other.kind == "methane"] for side in places.neighbours(sensor.pk, time)
+        )
+        found[sensor.tag] = [side[0] for side in sides if side]
+    return found
 
 
 def read_grid(site: Site, keys: Sequence[str], sensors: Sequence[Sensor], ends: np.ndarray, step: int) -> Grid:

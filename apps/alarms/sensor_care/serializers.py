@@ -81,9 +81,16 @@ class PlacePeriodSerializer(PeriodSerializer):
     reason = serializers.CharField(source="what.reason")
 
 
+class Tags(serializers.ListField):
+    child = serializers.CharField()
+
+    def to_representation(self, data: Any) -> list[str]:
+        return [sensor.tag for sensor in data]
+
+
 class NeighbourPeriodSerializer(PeriodSerializer):
-    upwind: Any = serializers.SlugRelatedField(source="what.upwind", slug_field="tag", many=True, read_only=True)
-    downwind: Any = serializers.SlugRelatedField(source="what.downwind", slug_field="tag", many=True, read_only=True)
+    upwind = Tags(source="what.upwind", help_text="The nearest first.")
+    downwind = Tags(source="what.downwind")
 
 
 class SensorChangeSerializer(serializers.Serializer):

@@ -22,7 +22,7 @@ REGISTER = [
     ("HD-AIR", "Heading air speed", "air_speed", "m/s", 0.35, None, "cn2025-air-face"),
     ("BELT-T", "Belt drive temperature", "temperature", "°C", 32, 34, None),
     ("BELT-SMOKE", "Belt drive smoke", "smoke", "1/m", None, 0.022, None),
-    ("BELT-CO", "Belt drive CO", "co", "ppm", 7, 10, None),
+    ("BELT-CO", "Belt drive CO", "co", "ppm", 7, None, "cn2025-co-belt"),
     ("SHEARER", "Shearer current", "current", "A", None, None, None),
     ("BARO", "Surface barometer", "pressure", "hPa", None, None, None),
 ]
@@ -30,6 +30,7 @@ REGISTER = [
 AIRWAYS = {
     "Longwall": {"LW-IN": 0, "LW-T1": 240, "LW-T0": 250, "LW-T2": 850, "LW-CO": 852, "LW-AIR": 854},
     "Heading": {"HD-T1": 20, "HD-T2": 200, "HD-AIR": 202},
+    "Belt road": {"BELT-T": 0, "BELT-SMOKE": 10, "BELT-CO": 15},
     "Main return": {"MAIN": 900},
 }
 

@@ -16,6 +16,8 @@ from apps.datasets.tables.words import fold, role_of
 from apps.sensors.kinds import KINDS, UNKNOWN, can_convert, convert
 
 COLUMNS = ("tag", "name", "kind", "unit", "warning", "alarm", "falling", "hold_seconds")
+COLUMNS += ("cutoff", "restore", "preset", "ambient")
+LEVELS = ("warning", "alarm", "cutoff", "restore", "ambient")
 BLANKS = ("", "-", "--", "–", "/", "n/a", "none", "null", "无")
 # Sensor types in CDDY files, which give a code in place of a name. Only the unit can settle the others.
 CDDY_TYPES = {"0001": "methane"}
@@ -63,6 +65,7 @@ def read_register(table: Table, decimal: str) -> list[Entry]:
     decimal = decimal or rows.decimal_mark()
     names = list(COLUMNS)
     names += ["high alarm", "high cut", "low alarm", "low cut", "value type"] if _is_cddy(table) else []
+    names += ["high restore", "low restore"] if _is_cddy(table) else []
     columns = {name: rows.texts(name) for name in names if rows.has(name)}
     entries: dict[str, Entry] = {}
     for at, number in enumerate(rows.batch.rows):
@@ -93,7 +96,9 @@ class _Row:
     def fields(self) -> dict[str, Any]:
         if "kind" in self.cells:
             self.found["kind"] = kind_of(self.cells["kind"])
-        self.found |= {level: self._limit(level) for level in ("warning", "alarm") if level in self.cells}
+        self.found |= {level: self._limit(level) for level in LEVELS if level in self.cells}
+        if "preset" in self.cells:
+            self.found["preset"] = self.cells["preset"].casefold()
         if "hold_seconds" in self.cells:
             self.found["hold_seconds"] = round(self._limit("hold_seconds"))
         if "falling" in self.cells:
@@ -116,6 +121,9 @@ class _Row:
         levels = [self._limit(name) for name in (f"{side} alarm", f"{side} cut") if name in self.cells]
         if levels := [level for level in levels if level > 0]:
             self.found |= {"warning": None, "alarm": strictest(levels)}  # None drops only a default warning
+        cut, restore = (self._limit(name) if name in self.cells else 0 for name in (f"{side} cut", f"{side} restore"))
+        if cut > 0:
+            self.found |= {"cutoff": cut, "restore": strictest(cut, restore) if restore > 0 else None}
         return self.found
 
     def _limit(self, name: str) -> float:

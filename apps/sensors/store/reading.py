@@ -39,6 +39,8 @@ class View:
 
     shown: set[int] = field(default_factory=set)
     hidden: set[int] = field(default_factory=set)
+    # The result of `spans`, for a caller who allows for later writes. It spares the queries that would find nothing.
+    known: dict[int, list[Span]] = field(default_factory=dict)
 
     def chunks(self, sensor: Sensor, start: int = EARLIEST, end: int = LATEST) -> QuerySet[Chunk]:
         return self.chunks_of([sensor], start, end)
@@ -50,10 +52,15 @@ class View:
 
     def rows(self, sensors: Sequence[Sensor], start: int, end: int, *names: str, **computed: Any) -> list[Any]:
         """These columns of the chunks, and of the live readings that are not yet in chunks."""
+        fed = sensors
+        if self.known:
+            met = {one: [s for s in self.known[one.pk] if s.last >= start and s.first < end] for one in sensors}
+            sensors = [one for one in sensors if met[one]]
+            fed = [one for one in sensors if not all(span.pk for span in met[one])]  # the tail's spans have no id
         if not sensors:
             return []
         # The tail comes first. Readings that leave it between the two queries are then seen twice, and count once.
-        newest = [tuple(row[name] for name in names) for row in tail.as_chunks(sensors, start, end)]
+        newest = [tuple(row[name] for name in names) for row in tail.as_chunks(fed, start, end)]
         chunks = self.chunks_of(sensors, start, end).annotate(**computed)
         return fetch_rows(chunks.values_list(*names)) + newest
 

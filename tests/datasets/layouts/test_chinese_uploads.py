@@ -20,6 +20,7 @@ def test_definitions_give_kind_and_limit(read):
     limits = "4;0;1.0;0.9;-0.01;-0.01;1.5;0.9;-0.01;-0.01"
     content = f"{HEAD}{POINT};01;001;0001;MN;%CH4;{limits};;;工作面T1;0;0;0;;2026-03-14 08:00:00~||"
     expected = {"name": "工作面T1", "kind": "methane", "unit": "%", "warning": None, "alarm": 1.0}
+    expected |= {"cutoff": 1.5, "restore": 0.9}
     assert read(content, name="1_CDDY_20260314080500.txt").register == {POINT: expected}
 
 

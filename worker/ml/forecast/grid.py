@@ -1,7 +1,7 @@
 """Readings at any pace, on one regular clock. A cell holds what was read up to and including its own time."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -68,6 +68,7 @@ class Grid:
     zone: str  # shifts keep to the mine's own clock
     means: np.ndarray  # (sensors, times); NaN where nothing is known
     peaks: np.ndarray
+    neighbours: Mapping[str, Sequence[str]] = field(default_factory=dict)  # by key, where a site has recorded them
 
     @classmethod
     def of_table(cls, table: pd.DataFrame, methane: Sequence[str], zone: str = "UTC") -> "Grid":

@@ -1,4 +1,4 @@
-"""Which sensors help to forecast each methane sensor, by Pearson correlation on the training days."""
+"""Which sensors help to forecast each methane sensor: its recorded neighbours, then by Pearson correlation."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -49,6 +49,9 @@ def choose_layout(training: Grid, targets: np.ndarray) -> tuple[Layout, dict[str
     levels = pearson(sample, sample)
     changes, lags = _best_lags(training, targets)
     eligible = (np.abs(levels[targets]) >= MODERATE) | (np.abs(changes) >= MODERATE)
+    recorded = np.array([np.isin(training.keys, training.neighbours.get(training.keys[row], ())) for row in targets])
+    recorded &= ~np.isnan(sample).all(axis=1)
+    eligible |= recorded
     eligible[np.arange(len(targets)), targets] = False
     slots = min(MOST_NEIGHBOURS, int(eligible.sum(axis=1).max()))
     channels = np.full((len(targets), 1 + slots), NOBODY)
@@ -56,7 +59,7 @@ def choose_layout(training: Grid, targets: np.ndarray) -> tuple[Layout, dict[str
     heat_maps = {}
     for row, target in enumerate(targets):
         # A sensor upstream shows what is coming, so it counts for more than an echo downstream.
-        merit = np.abs(changes[row]) * np.where(lags[row] > 0, 1.5, 1) + 2 * eligible[row]
+        merit = np.abs(changes[row]) * np.where(lags[row] > 0, 1.5, 1) + 2 * eligible[row] + 2 * recorded[row]
         ranked = [other for other in np.argsort(-merit) if other != target]
         chosen = sorted((each for each in ranked[:slots] if eligible[row, each]), key=lambda each: -lags[row, each])
         used, shown = [target, *chosen], [target, *ranked[: HEAT_MAP_SIZE - 1]]
