@@ -4,6 +4,8 @@
   if (!form) return;
   const [sending, error, button] = ["[data-sending]", ".error", "button"].map((part) => form.querySelector(part));
   const [bar, status] = sending.children;
+  // Not `form.dataset`, which a field of that name would hide.
+  const [mostFiles, mostBytes] = ["data-most-files", "data-most-bytes"].map((name) => form.getAttribute(name));
 
   function fail(message) {
     Object.assign(error, { textContent: message, hidden: false });
@@ -34,9 +36,9 @@
   form.addEventListener("submit", (event) => {
     event.preventDefault();
     const files = [...form.elements.files.files];
-    if (files.length > form.dataset.mostFiles) return fail(`That is over ${form.dataset.mostFiles} files. Zip them.`);
-    if (files.reduce((sum, file) => sum + file.size, 0) > form.dataset.mostBytes)
-      return fail(`That is over ${form.dataset.mostBytes / 2 ** 30} GB. Zip the files, or upload fewer at a time.`);
+    if (files.length > mostFiles) return fail(`That is over ${mostFiles} files. Zip them.`);
+    if (files.reduce((sum, file) => sum + file.size, 0) > mostBytes)
+      return fail(`That is over ${mostBytes / 2 ** 30} GB. Zip the files, or upload fewer at a time.`);
     [error.hidden, sending.hidden, button.disabled, status.textContent] = [true, false, true, "Uploading"];
     send();
   });

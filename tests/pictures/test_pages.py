@@ -46,10 +46,18 @@ def test_the_api_imports_labels_and_removes(site, engineer, run_jobs):
     assert not default_storage.exists(stored.file.name)
 
 
-def test_boxes_are_drawn_and_corrected_by_mouse_touch_and_keyboard(site, engineer_page, live_server):
-    dataset, _ = add(site, {"a.jpg": picture(1), "b.jpg": picture(2)})
-    page, (first, second) = engineer_page, dataset.pictures.all()
-    page.goto(live_server.url + first.get_absolute_url())
+def test_boxes_are_drawn_and_corrected_by_mouse_touch_and_keyboard(site, engineer_page, live_server, run_jobs):
+    page = engineer_page
+    page.goto(live_server.url + reverse("pictures", args=[site.slug]))
+    page.set_input_files(
+        "#files", [{"name": f"{n}.jpg", "mimeType": "image/jpeg", "buffer": picture(n)} for n in (1, 2)]
+    )
+    with page.expect_navigation():
+        page.get_by_role("button", name="Upload").click()
+    run_jobs()
+    page.locator(".gallery a").first.click()
+    page.wait_for_url("**/picture/**")
+    first, second = site.datasets.get().pictures.all()
     frame, touch = page.locator("#sheet image").bounding_box(), page.context.new_cdp_session(page)
 
     def at(x, y):
