@@ -49,7 +49,7 @@ class MachineSerializer(serializers.ModelSerializer):
         ]
 
 
-class DriverSerializer(serializers.Serializer):
+class MachineDriverSerializer(serializers.Serializer):
     name = serializers.CharField()
     share = serializers.FloatField()
     shift = serializers.FloatField(allow_null=True, help_text="From normal, in standard deviations.")
@@ -76,7 +76,7 @@ class MachineStandingSerializer(serializers.Serializer):
     high = serializers.FloatField(source="found.high", allow_null=True)
     cap = serializers.FloatField(source="found.cap", allow_null=True, help_text="A life of this means this or more.")
     faults = serializers.DictField(source="found.faults", child=serializers.FloatField())
-    drivers = DriverSerializer(many=True)
+    drivers = MachineDriverSerializer(many=True)
     why = serializers.CharField()
 
 
