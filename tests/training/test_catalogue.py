@@ -37,7 +37,19 @@ def fire_problem():
     return FireProblem(painted_pictures(6))
 
 
-PROBLEMS = {"fire": cache(fire_problem), "forecast": cache(forecast_problem), "curves": cache(curves_problem)}
+def faults_problem():
+    from tests.worker.ml.faults.fleets import worn_fleet
+    from worker.ml.faults.problem import FaultProblem
+
+    return FaultProblem(worn_fleet(6, seed=0))
+
+
+PROBLEMS = {
+    "fire": cache(fire_problem),
+    "forecast": cache(forecast_problem),
+    "curves": cache(curves_problem),
+    "faults": cache(faults_problem),
+}
 MODELS = pytest.mark.parametrize(
     ("task", "model"),
     [

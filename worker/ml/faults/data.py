@@ -60,4 +60,5 @@ class Assessment:
     risk: float | None = None  # of failing within the horizon or, learnt from labels alone, of not being normal
     faults: dict[str, float] = field(default_factory=dict)  # the probability of each type, likeliest first
     drivers: list[Driver] = field(default_factory=list)  # strongest first
+    modalities: tuple[str, ...] = ()  # that it was judged on
     missing: list[str] = field(default_factory=list)  # sensors with no recent reading, judged from the others

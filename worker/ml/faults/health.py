@@ -10,14 +10,14 @@ from typing import Any
 import numpy as np
 
 from minesafety.refusal import Refusal
-from worker.ml.faults.conditions import FURTHEST, moments
+from worker.ml.faults.conditions import FURTHEST, covariance, fill, moments
 from worker.ml.faults.data import Driver
 
 FORMAT = 1
 FEWEST_STEPS, MOST_STEPS = 60, 5000
 MOST_CHANNELS = 200
 NOW, SHORT, LONG = 4, 20, 120  # steps
-LOOK_BACK = LONG + SHORT + 1
+LOOK_BACK = LONG + SHORT + NOW
 SETTLING = 2  # steps after a start or a gap, which have no past to be predicted from
 FOLDS, RIDGE, SHRINKAGE = 5, 5.0, 0.03
 
@@ -64,16 +64,17 @@ class Health:
 class Normal:
     centre: np.ndarray  # NaN for a sensor that had too few readings to learn from
     scale: np.ndarray
+    precision: np.ndarray  # (channel, channel), to estimate a silent sensor from the others
     room: np.ndarray  # for the level, in units of `scale`
     forecast: np.ndarray  # (3 × channel, channel): each reading from the recent past
     contrast: np.ndarray  # (channel, channel): surprise from the forecast's errors
     limits: np.ndarray  # (3, channel): of burst, unrest and bias
 
     def state(self) -> dict[str, Any]:
-        arrays = {field.name: getattr(self, field.name) for field in fields(self)}
-        return {"format": FORMAT} | {
-            name: np.where(np.isnan(each), None, each).tolist() for name, each in arrays.items()
-        }  # type: ignore[call-overload]
+        arrays = {field.name: getattr(self, field.name).astype(object) for field in fields(self)}
+        for values in arrays.values():
+            values[values != values] = None  # JSON has no NaN
+        return {"format": FORMAT} | {name: values.tolist() for name, values in arrays.items()}
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> "Normal":
@@ -98,11 +99,9 @@ class Normal:
             np.abs(_trailing(standard, each)) / np.maximum(_trailing(known, each), NOW) for each in (NOW, SHORT)
         )
         level = np.minimum(lately, 1.5 * now) / self.room
-        values = _carried(standard)
+        values = _whole(standard, self.precision)
         surprise = ((values - _past(values) @ self.forecast) * known) @ self.contrast
-        surprise = (
-            surprise.clip(-MOST_SURPRISE, MOST_SURPRISE) * _trusted(standard, rows, ~np.isnan(self.centre))[:, None]
-        )
+        surprise = surprise.clip(-MOST_SURPRISE, MOST_SURPRISE) * known * _settled(rows)[:, None]
         burst = _trailing(surprise**2, SHORT).clip(0) / SHORT
         unrest = np.minimum(_trailing(surprise**2 - 1, LONG) / LONG, LINGER * burst).clip(0)
         bias = np.minimum(np.abs(_trailing(surprise, LONG)) / LONG, LINGER * np.sqrt(burst) / 3)
@@ -124,10 +123,10 @@ def fit_normal(signals: np.ndarray, running: np.ndarray | None = None) -> Normal
     # A sensor that never moved has no spread to go by, so it may move by some parts in a hundred.
     scale = np.where(scale > 1e-9 * np.abs(centre), scale, np.fmax(0.05 * np.abs(centre), 1e-3))
     standard = _standardise(signals[rows], centre, scale)
-    values = _carried(standard)
-    trusted = _trusted(standard, rows, enough)
+    precision = np.linalg.inv(covariance(standard))
+    values, trusted = _whole(standard, precision), _settled(rows)
     trusted = trusted if trusted.sum() >= FEWEST_STEPS / 2 else np.ones(len(rows), bool)
-    return Normal(centre, scale, _room(values), *_learn_surprise(_past(values)[trusted], values[trusted]))
+    return Normal(centre, scale, precision, _room(values), *_learn_surprise(_past(values)[trusted], values[trusted]))
 
 
 def stop_level(drive: np.ndarray) -> float | None:
@@ -178,16 +177,17 @@ def _standardise(signals: np.ndarray, centre: np.ndarray, scale: np.ndarray) -> 
     return np.where(np.isfinite(signals), (signals - centre) / scale, np.nan).clip(-FURTHEST, FURTHEST)
 
 
-def _trusted(standard: np.ndarray, rows: np.ndarray, watched: np.ndarray) -> np.ndarray:
-    """Steps that follow straight on from others, with every sensor heard lately. The rest are judged by level alone."""
-    follows = np.concatenate([np.zeros(SETTLING, bool), rows[SETTLING:] - rows[:-SETTLING] == SETTLING])[: len(rows)]
-    return follows & (_trailing(~np.isnan(standard[:, watched]), SETTLING + 1) > SETTLING).all(1)
+def _settled(rows: np.ndarray) -> np.ndarray:
+    """Steps that follow straight on from others. The rest are judged by level alone."""
+    return np.concatenate([np.zeros(SETTLING, bool), rows[SETTLING:] - rows[:-SETTLING] == SETTLING])[: len(rows)]
 
 
-def _carried(standard: np.ndarray) -> np.ndarray:
-    """Each missing reading as the one before it."""
-    latest = np.maximum.accumulate(np.where(np.isnan(standard), 0, np.arange(len(standard))[:, None]))
-    return np.nan_to_num(np.take_along_axis(standard, latest, 0))
+def _whole(standard: np.ndarray, precision: np.ndarray) -> np.ndarray:
+    """A missing reading is the one before it for a few steps, and then what the other sensors imply."""
+    steps = np.arange(len(standard))[:, None]
+    latest = np.maximum.accumulate(np.where(np.isnan(standard), 0, steps))
+    carried = np.where(steps - latest < NOW, np.take_along_axis(standard, latest, 0), np.nan)
+    return np.nan_to_num(fill(carried, precision))
 
 
 def _past(values: np.ndarray) -> np.ndarray:

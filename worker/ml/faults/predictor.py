@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
@@ -61,10 +62,13 @@ class Predictor:
         """What `assess` would have said at each step, without the drivers."""
         return self._assess(self._read([machine], [np.asarray(steps)]), horizon) if len(steps) else []
 
-    def risk_curve(self, remaining_life: float) -> tuple[list[float], list[float]]:
-        """Horizons, rising, and the risk of failing within each, for a machine with every modality."""
+    def risk_curve(
+        self, remaining_life: float, modalities: Sequence[str] = MODALITIES
+    ) -> tuple[list[float], list[float]]:
+        """Horizons, rising, and the risk of failing within each, for an assessment's life and modalities."""
         assert self.cap
-        quantiles = Outlook(self._blends[max(self._blends)].outlook).quantiles(np.array([remaining_life / self.cap]))
+        pattern = int(pattern_of(np.isin(MODALITIES, modalities))) & max(self._blends)
+        quantiles = Outlook(self._blends[pattern].outlook).quantiles(np.array([remaining_life / self.cap]))
         return [0.0, *(self.cap * quantiles[0]).tolist()], [0.0, *LEVELS.tolist()]
 
     def _under(self, prefix: str) -> dict[str, np.ndarray]:
@@ -86,8 +90,9 @@ class Predictor:
         made = [Assessment()] * len(examples)
         for pattern in self._blends.keys() & patterns.tolist():
             rows = np.flatnonzero(patterns == pattern)
+            read = tuple(compress(MODALITIES, modalities_of(pattern)))
             for row, each in zip(rows, self._answers(self._blends[pattern], said[rows], horizon), strict=True):
-                made[row] = each
+                made[row] = replace(each, modalities=read)
         return made
 
     def _answers(self, blend: Blend, said: np.ndarray, horizon: float | None) -> list[Assessment]:

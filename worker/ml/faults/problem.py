@@ -15,7 +15,7 @@ from worker.ml.faults.blend import Blend, modalities_of, pattern_of
 from worker.ml.faults.calibration import Outlook
 from worker.ml.faults.data import MODALITIES, Machine
 from worker.ml.faults.learners import learner
-from worker.ml.faults.learners.base import Learner, Lesson
+from worker.ml.faults.learners.base import Arrays, Learner, Lesson
 from worker.ml.faults.material import Material
 from worker.ml.faults.predictor import FORMAT
 from worker.ml.faults.splits import TEST
@@ -54,21 +54,10 @@ class FaultProblem:
 
     def fit(self, model: str, params: Params, seed: int, monitor: Monitor) -> Fitted:
         material, syllabus = self.material, self.syllabus
-        share = len(self._folds(model)) / (len(self._folds(model)) + 1)
+        share = 1 - 1 / (len(self._folds(model)) + 1)
         validated = self._validate(model, params, 1.0, seed, _within(monitor, 0, share))
-        arrays = {f"reader/{name}": values for name, values in material.reader.arrays.items()}
-        arrays |= {"shares": material.shares, "resting": material.resting}
-        for turn, name in enumerate(validated.names):
-            watcher = _within(
-                _within(monitor, share, 1), turn / len(validated.names), (turn + 1) / len(validated.names)
-            )
-            final = learner(name, params)
-            final.fit(Lesson(material.taught, material.answers, 1.0, seed, watcher, material.noise))
-            arrays |= {f"{name}/{key}": values for key, values in final.arrays.items()}
-        for pattern, said in validated.said.items():
-            rows = ~np.isnan(said[:, 0, 0]) & (pattern_of(material.examples.present) & pattern > 0)
-            if pattern == material.pattern or rows.sum() >= FEWEST_TO_CALIBRATE:
-                arrays |= {f"{pattern}/{key}": each for key, each in asdict(self._blend(said, rows)).items()}
+        arrays = _under("reader", material.reader.arrays) | {"shares": material.shares, "resting": material.resting}
+        arrays |= self._fit_all(validated.names, params, seed, _within(monitor, share, 1)) | self._blends(validated)
         figures, confusion, is_better = self._score(validated)
         shared = {
             "unit": self.unit,
@@ -83,10 +72,26 @@ class FaultProblem:
             beats_baseline=is_better,
             scores=figures,
             preprocessing=material.preprocessing(self.unit),
-            details=shared
-            | self._details(validated)
-            | {"better_than_chance": is_better, "confusion": confusion or None},
+            details=shared | self._details(validated, is_better, confusion),
         )
+
+    def _fit_all(self, names: list[str], params: Params, seed: int, monitor: Monitor) -> Arrays:
+        """On every machine, those of the test too: failures are scarce."""
+        material, arrays = self.material, {}
+        for turn, name in enumerate(names):
+            final, watcher = learner(name, params), _within(monitor, turn / len(names), (turn + 1) / len(names))
+            final.fit(Lesson(material.taught, material.answers, 1.0, seed, watcher, material.noise))
+            arrays |= _under(name, final.arrays)
+        return arrays
+
+    def _blends(self, validated: Validated) -> Arrays:
+        """One for each combination of modalities, from all that was held back."""
+        material, arrays = self.material, {}
+        for pattern, said in validated.said.items():
+            rows = ~np.isnan(said[:, 0, 0]) & (pattern_of(material.examples.present) & pattern > 0)
+            if pattern == material.pattern or rows.sum() >= FEWEST_TO_CALIBRATE:
+                arrays |= _under(str(pattern), asdict(self._blend(said, rows)))
+        return arrays
 
     def _candidates(self, model: str) -> list[str]:
         if model != "auto":
@@ -102,7 +107,9 @@ class FaultProblem:
         found = np.unique(parts[parts != TEST])
         if len(found) < 2 or TEST not in parts:
             raise Refusal("Too few machines have readings to hold any back for validation.")
-        return [parts == part for part in (found if model in ("auto", "trees") else found[-1:])]
+        folds = [parts == part for part in found]
+        fullest = max(reversed(folds), key=lambda held: np.count_nonzero(self.material.targets[held].counts))
+        return folds if model in ("auto", "trees") else [fullest]
 
     def _validate(self, model: str, params: Params, effort: float, seed: int, monitor: Monitor) -> Validated:
         key = (model, dict(params), effort, seed)
@@ -170,7 +177,7 @@ class FaultProblem:
         asked = ~np.isnan(said[:, 0, 0])
         return figures, confusion, scores.beats_chance(blend, held[asked], testing[asked])
 
-    def _details(self, validated: Validated) -> dict[str, Any]:
+    def _details(self, validated: Validated, is_better: bool, confusion: list[list[int]]) -> dict[str, Any]:
         syllabus, present = self.syllabus, modalities_of(self.material.pattern)
         return {
             "kind": "life" if syllabus.cap else "labels",
@@ -179,8 +186,14 @@ class FaultProblem:
             "modalities": [name for name, has in zip(MODALITIES, present, strict=True) if has],
             "split": syllabus.split,
             "candidates": validated.candidates,
+            "better_than_chance": is_better,
+            "confusion": confusion or None,
             "warnings": self.material.warnings(),
         }
+
+
+def _under(prefix: str, arrays: Arrays) -> Arrays:
+    return {f"{prefix}/{name}": values for name, values in arrays.items()}
 
 
 def _within(monitor: Monitor, start: float, stop: float) -> Monitor:
