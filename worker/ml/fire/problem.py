@@ -22,6 +22,7 @@ VIEWS_A_REPORT = 320
 MOST_VIEWS_AN_EPOCH = 3000  # which bounds the time however many pictures there are
 QUIET_PICTURES_NEEDED = 50  # to see where 2% of them lie
 LOWEST_THRESHOLD = 0.2
+TOLERANCE = 0.02
 CURVE_POINTS, MOST_MISTAKES = 200, 120
 
 
@@ -57,7 +58,7 @@ class FireProblem:
             state={"design": asdict(network.design)},
             arrays=weights.arrays_of(network) | {"onnx": np.frombuffer(onnx, np.uint8)},
             validation_loss=loss,
-            beats_baseline=scores[0].value > scores[0].baseline,
+            beats_baseline=is_an_improvement(scores),
             scores=scores,
             details={"threshold": threshold, "curve": _curve(ours), "mistakes": self._mistakes(ours, threshold)},
             preprocessing=[
@@ -118,6 +119,12 @@ def alarm_threshold(validation: Results, at_least: float = LOWEST_THRESHOLD) -> 
     """Where 2% of the pictures with no fire alarm. With too few of them to tell, it does not fall below `at_least`."""
     is_known = len(validation.best_scores(with_fire=False)) >= QUIET_PICTURES_NEEDED
     return round(max(validation.false_alarm_score(), LOWEST_THRESHOLD if is_known else at_least), 4)
+
+
+def is_an_improvement(scores: list[Score]) -> bool:
+    """Better boxes must not be bought with missed fires or false alarms, nor fewer alarms with blindness."""
+    gains = [(score.value - score.baseline) * (-1 if score.lower_is_better else 1) for score in scores]
+    return max(gains) > 0 and min(gains) >= -TOLERANCE
 
 
 def _figures(results: Results, threshold: float) -> dict[str, float]:

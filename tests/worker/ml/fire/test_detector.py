@@ -8,9 +8,10 @@ from hypothesis import strategies as st
 
 from benchmarks.fire_pictures import public_pictures
 from minesafety.refusal import Refusal
+from worker.ml.contract import Score
 from worker.ml.fire.boxes import flames_in
 from worker.ml.fire.detector import SHIPPED, Detector, shipped_model
-from worker.ml.fire.problem import alarm_threshold, detected
+from worker.ml.fire.problem import alarm_threshold, detected, is_an_improvement
 from worker.ml.fire.scoring import Results
 
 
@@ -71,3 +72,12 @@ def test_a_few_quiet_pictures_do_not_lower_the_threshold():
         return Results([np.array([[0.25, 0.5, 0.5, 0.1, 0.1]])] * count, [np.zeros((0, 4))] * count)
 
     assert (alarm_threshold(quiet(5), 0.4), alarm_threshold(quiet(60), 0.4)) == (0.4, 0.25)
+
+
+@pytest.mark.parametrize(
+    ("boxes", "seen", "false", "expected"),
+    [(0.7, 0.8, 0.1, True), (0.59, 0.8, 0, True), (0.7, 0.8, 0.3, False), (0.7, 0.5, 0, False), (0.6, 0.8, 0.1, False)],
+)
+def test_a_new_detector_must_give_up_nothing(boxes, seen, false, expected):
+    scores = [Score("", boxes, 0.6, "", False), Score("", seen, 0.8, "", False), Score("", false, 0.1, "", True)]
+    assert is_an_improvement(scores) == expected
