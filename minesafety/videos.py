@@ -39,11 +39,26 @@ def timed_frames(video: InputContainer) -> Iterator[tuple[int, av.VideoFrame]]:
     stream.codec_context.options = {"max_pixels": str(MOST_PIXELS)}
     usual = 1000 / float(stream.guessed_rate or USUAL_RATE)
     elapsed, before = -usual, None
-    for frame in video.decode(stream):
+    for frame in _decoded(video):
         stamp: Any = frame.time
         elapsed += 1000 * (stamp - before) if None not in (stamp, before) and stamp > before else usual
         before = stamp
         yield round(elapsed), frame
+
+
+def _decoded(video: InputContainer) -> Iterator[av.VideoFrame]:
+    """A damaged packet costs its frame and no more, unless there are no others."""
+    damage, has_frames = None, False
+    for packet in video.demux(video.streams.video[0]):
+        try:
+            frames = packet.decode()
+        except av.InvalidDataError as error:
+            damage = error
+            continue
+        has_frames |= bool(frames)
+        yield from frames
+    if damage and not has_frames:
+        raise damage
 
 
 def pixels_of(frame: av.VideoFrame) -> np.ndarray:

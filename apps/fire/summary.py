@@ -8,6 +8,7 @@ from apps.sensors import store
 from apps.sensors.models import Sensor
 from apps.sensors.readings import Quality, now_ms
 from apps.sites.models import Site
+from minesafety.fusion.baseline import LEARNING_MINUTES
 from minesafety.fusion.series import MINUTE
 
 ORDER = ("alarm", "warning", "attention", "advisory", "")
@@ -60,10 +61,16 @@ def zone_row(zone: Zone, opened: list[FireEvent], now: int) -> Row:
         doubt = "Not watched: no input is live" if times else "Not watched: it has no inputs"
     elif sensors and abs(now - (zone.judged_time or zone.changed_time)) > JUDGED_WITHIN:
         doubt = "Its sensors are not being judged"
+    elif dead:
+        doubt = f"Dead: {', '.join(dead)}"
     else:
-        doubt = f"Dead: {', '.join(dead)}" if dead else ""
+        doubt = "Learning its sensors' usual levels" if any(map(_is_learning, sensors)) else ""
     level = "attention" if doubt else "advisory" if past else ""
     return Row(zone.name, " · ".join(filter(None, [doubt, past])) or "No signs of fire", level, newest, url)
+
+
+def _is_learning(sensor: Sensor) -> bool:
+    return (sensor.last_time or 0) - (sensor.first_time or 0) < LEARNING_MINUTES * MINUTE
 
 
 def _event_row(title: str, event: FireEvent, dead: list[str]) -> Row:

@@ -13,6 +13,7 @@ from apps.fire.models import Outcome, Sighting, Zone
 from apps.fire.summary import summary
 from apps.pictures.detectors import detector_version
 from apps.sensors import charts
+from apps.sensors.readings import now_ms
 from apps.sites.access import SiteRequest, site_page
 from apps.sites.models import Role, Site
 from minesafety.fusion.series import HOUR
@@ -38,9 +39,7 @@ def event(request: SiteRequest, site: Site, pk: int) -> HttpResponse:
         else:
             events.close(shown, request.user, said.get("outcome", ""), said.get("note", ""), said.get("level", ""))
             if shown.outcome == Outcome.FALSE_ALARM and shown.seen_by_camera and shown.stills:
-                messages.success(
-                    request, "Its pictures are now examples of no flame, for the detector's next training."
-                )
+                messages.success(request, "Its pictures are now examples of no flame, for the next training.")
         return redirect(shown)
     context = {
         "event": shown,
@@ -52,7 +51,9 @@ def event(request: SiteRequest, site: Site, pk: int) -> HttpResponse:
             return HttpResponse(headers={"HX-Refresh": "true"})
         return render(request, "fire/evidence.html", context)
     start = shown.start_time - HOUR
-    context |= curves(shown.zone, start, min(shown.last_time + HOUR // 2, start + LONGEST))
+    context |= curves(
+        shown.zone, start, min(shown.last_time + HOUR // 2, start + LONGEST, max(now_ms(), shown.last_time))
+    )
     about = {"alert": site.alerts.filter(key=shown.alert_key).order_by("pk").last(), "clip": shown.clips.first()}
     return render(request, "fire/event.html", context | about)
 

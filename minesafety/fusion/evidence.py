@@ -65,7 +65,7 @@ def sensor_evidence(series: Series, ticks: np.ndarray, rule: Rule) -> Evidence:
     alive = ~np.isnan(values)
     if rule.name == PAPER:
         over = values >= rule.limits[series.source]
-        said = (1.0 * over, 1.0 * over, over)
+        said: tuple[np.ndarray, ...] = (1.0 * over, 1.0 * over, over)
     else:
         said = _by_rise(series, ticks, values, rule)
     # A fire destroys sensors, so a dead one goes on saying what it said last.

@@ -33,7 +33,8 @@ class Briefing:
         if settings["format"] != FORMAT:
             raise ValueError("the server runs another release of minesafety")
         known = {name: settings[name] for name in cls.__dataclass_fields__}
-        return cls(**known | {"inputs": [Input(**one) for one in settings["inputs"]]})
+        known["inputs"] = [Input(**one) for one in settings["inputs"]]
+        return cls(**known)
 
     @property
     def fusion_rule(self) -> Rule:

@@ -75,7 +75,7 @@ class Link:
         """Deliver what is waiting, then ask for news."""
         if self.server is None:
             return
-        began, trouble = self.now(), ""
+        began, trouble = time.monotonic(), ""
         try:
             self._deliver(self.server)
             self._ask(self.server, status, began)
@@ -99,16 +99,15 @@ class Link:
                 raise ValueError("the answer is no receipt")
             self.spool.remove(path)
 
-    def _ask(self, server: Server, status: dict[str, Any], began: int) -> None:
-        asked = time.time()
+    def _ask(self, server: Server, status: dict[str, Any], began: float) -> None:
+        asked = time.monotonic()
         news = json.loads(server.fetch("briefing/", status | {"readings_after": self._cursors}))
-        if abs(news["now"] - self.now()) > 2000 + 1000 * (time.time() - asked):
+        if abs(news["now"] - self.now()) > 2000 + 1000 * (time.monotonic() - asked):
             self._clock_error += news["now"] - self.now()
         for tag, (times, values) in news["readings"].items():
             self.sensors.add(tag, times, values)
             self._cursors[tag] = max(times, default=self._cursors.get(tag, 0))
-        if not news["has_open_event"]:
-            self.closed_as_of = began
+        self.closed_as_of = 0 if news["has_open_event"] else self.now() - round(1000 * (time.monotonic() - began))
         if (briefing := Briefing.of(news["settings"])) != self.briefing:
             self.briefing = briefing
             write_durably(self.folder / "briefing.json", json.dumps(news["settings"]).encode())

@@ -65,7 +65,7 @@ class Sensors:
             try:
                 for row in rows_of(line):
                     tag, time, value = reading_of(row, briefing().zone_info, now())
-                    if tag in tags or not tags:  # none before the first briefing
+                    if tag in tags or briefing() == Briefing():  # before the first briefing, any may be needed
                         self.add(tag, [time], [value])
             except (ValueError, TypeError, KeyError, OverflowError, RecursionError, csv.Error):
                 logger.warning("Passed over a line that is not time,sensor,value or its JSON: %.100r", line)

@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import Any
 
 logger = logging.getLogger(__name__)
-CLEAR, VERIFY, FIRE = STATES = ("clear", "verify", "fire")
+UNKNOWN, CLEAR, VERIFY, FIRE = STATES = ("", "clear", "verify", "fire")
 PROGRAM_SECONDS = 10
 
 
@@ -16,7 +16,7 @@ class Signal:
     """It latches: only `clear` takes it down."""
 
     def __init__(self, program: list[str]) -> None:
-        self.program, self.state = program, CLEAR
+        self.program, self.state = program, UNKNOWN  # an earlier process may have left the lamp on
         self._runner = ThreadPoolExecutor(1)  # in order, and never in the way of the next frame
 
     def give(self, state: str, facts: dict[str, Any]) -> None:

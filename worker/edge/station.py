@@ -62,7 +62,7 @@ class Station:
             self.evidence[VIDEO] = self.evidence[VIDEO]._replace(alive=np.array([False]))
         if self.evidence and (spell := self.watch.step(now, self.evidence)):
             self._raise(spell, frame)
-        elif self.signal.state != CLEAR and self.watch.spell and self.link.closed_as_of > self.watch.spell.last + 2000:
+        elif self.signal.state != CLEAR and self.link.closed_as_of > (self.watch.spell.last if self.watch.spell else 0):
             self.signal.clear({"time": self._iso(now)})
             self.watch.spell = self.reported = None
         # After the decision, so that it adds nothing to the time from a frame to its alarm.
