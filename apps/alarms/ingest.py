@@ -21,6 +21,7 @@ from minesafety.refusal import Refusal
 
 BUILT_IN = 0  # in place of a feed's id, for readings that the server makes itself
 EVALUATED_PER_COMMIT = 12  # so that a mine-wide event does not hold up other writers
+GOING_ON = 0.1  # what an alarm that only goes on counts for, of those
 NO_ROOM = "The site has as many sensors as it can hold, so this unknown tag is not added."
 
 
@@ -74,8 +75,10 @@ def _store(
     """Returns the readings that are left for the next commit."""
     own_rows = rows[batch.owners[batch.starts]]
     latest, shown = latest[own_rows], roster.as_read(own_rows, batch, unit)
-    is_due = roster.may_raise(own_rows, shown) | _meets_an_alarm(source.site_id, latest, batch)
-    is_kept = ~is_due | (np.cumsum(is_due) <= EVALUATED_PER_COMMIT)
+    may_raise, (is_open, meets_ended) = roster.may_raise(own_rows, shown), _alarms_met(source.site_id, latest, batch)
+    is_due = may_raise | is_open | meets_ended
+    goes_on = may_raise & is_open & (batch.readings.times[batch.starts] > latest.columns["last_time"])
+    is_kept = ~is_due | (np.cumsum(np.where(goes_on, GOING_ON, is_due)) <= EVALUATED_PER_COMMIT)
     kept = batch.spread(is_kept)
     rest, batch, shown, latest = batch[~kept], batch[kept], shown[kept], latest[is_kept]
     if staged := latest.ids[latest.columns["is_staged"] == 1].tolist():
@@ -85,16 +88,16 @@ def _store(
     times = batch.readings.times
     if due := np.stack([latest.ids, times[batch.starts], times[batch.lasts]], axis=1)[is_due[is_kept]].tolist():
         sensors = Sensor.objects.select_related("site").in_bulk([row[0] for row in due])
-        settle_each((sensors[pk], first, last) for pk, first, last in due)
+        settle_each([(sensors[pk], first, last) for pk, first, last in due])
     return rest
 
 
-def _meets_an_alarm(site_id: int, latest: Latest, batch: Batch) -> np.ndarray:
-    """For each sensor: whether it has an alarm in force at or after the time of its first reading."""
+def _alarms_met(site_id: int, latest: Latest, batch: Batch) -> tuple[np.ndarray, np.ndarray]:
+    """For each sensor: whether it has an open alarm, and whether one ended at or after its first reading."""
     alarms, firsts = Alarm.objects.current().order_by(), batch.readings.times[batch.starts]
-    meets = np.isin(latest.ids, list(alarms.open().filter(site=site_id).values_list("sensor", flat=True)))
-    if (is_late := firsts <= latest.columns["last_time"]).any():
-        ended = alarms.filter(sensor__site=site_id, cleared_time__gte=int(firsts[is_late].min())).values_list("sensor")
-        ends = dict(ended.annotate(Max("cleared_time")))
-        meets |= np.array([ends.get(pk, -np.inf) for pk in latest.ids.tolist()]) >= firsts
-    return meets
+    is_open = np.isin(latest.ids, list(alarms.open().filter(site=site_id).values_list("sensor", flat=True)))
+    if not (is_late := firsts <= latest.columns["last_time"]).any():
+        return is_open, is_late
+    ended = alarms.filter(sensor__site=site_id, cleared_time__gte=int(firsts[is_late].min()))
+    ends = dict(ended.values_list("sensor").annotate(Max("cleared_time")))
+    return is_open, np.array([ends.get(pk, -np.inf) for pk in latest.ids.tolist()]) >= firsts

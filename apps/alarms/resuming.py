@@ -1,14 +1,35 @@
 """Carrying open alarms on from their last reading beyond the limit, so that a long one costs no more than a short."""
 
+from collections.abc import Collection, Iterable
+
 from apps.alarms.evaluation import Difference, in_register_unit
 from apps.alarms.exceedances import Exceedance, Point, find, without_echoes
+from apps.alarms.models import Alarm
 from apps.alarms.series import series_of
+from apps.sensors import store
 from apps.sensors.limits import sign_of
 from apps.sensors.models import Sensor
-from apps.sensors.readings import Readings
+from apps.sensors.readings import LATEST, Readings
+
+RECENT = 120_000  # ms
 
 
-def resume(sensor: Sensor, running: dict[int, Exceedance], first: int, until: int) -> Difference | None:
+def read_recent(arrivals: Iterable[tuple[Sensor, int, Collection[Alarm]]]) -> dict[int, Readings]:
+    """By sensor: what `resume` would read, for those whose alarms were at their limits just before the new readings."""
+    starts = {}
+    for sensor, first, alarms in arrivals:
+        start = min((alarm.end_time for alarm in alarms), default=first)
+        if 0 < first - start < RECENT and all(end < start for _, end in sensor.calibration_spans or ()):
+            starts[sensor] = start
+    newest = max(starts.values(), default=0)
+    sensors = [sensor for sensor, start in starts.items() if newest - start < RECENT]
+    each = store.read_each(sensors, min(map(starts.__getitem__, sensors), default=0), LATEST)
+    return {sensor.pk: readings for sensor, readings in zip(sensors, each, strict=True)}
+
+
+def resume(
+    sensor: Sensor, running: dict[int, Exceedance], first: int, until: int, recent: Readings | None
+) -> Difference | None:
     """What `compare` would say of new readings from `first` on, given the alarms in force then or later.
 
     None where the readings are late, or anything else about the alarms' past may have changed.
@@ -21,7 +42,7 @@ def resume(sensor: Sensor, running: dict[int, Exceedance], first: int, until: in
         return None
     going = _echoes(sensor, going) | going
     start = min(row.end_time for row in rows)
-    readings = Readings.join(list(series[0].pieces(start, until, until)))
+    readings = recent.between(start, until) if recent else Readings.join(list(series[0].pieces(start, until, until)))
     runs = find(readings, series[0].triggers, lambda point: going[point].end_time if point in going else first)
     found = []
     for run in in_register_unit(sensor, runs):

@@ -1,6 +1,7 @@
 """Bringing the register up to date at once, within the transaction that changed a sensor or its readings."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
+from operator import attrgetter
 
 from django.db.models import F, Value
 from django.db.models.functions import Coalesce, Least
@@ -8,17 +9,19 @@ from django.utils import timezone
 
 from apps.alarms import lifecycle
 from apps.alarms.answers import carry_over
-from apps.alarms.evaluation import Difference, compare, own_alarms, register_unit, registered, supersede
+from apps.alarms.evaluation import FACTS, Difference, compare, register_unit, supersede
 from apps.alarms.exceedances import Exceedance
 from apps.alarms.models import Alarm, Revision, Rule
 from apps.alarms.pairs import compare_pairs
-from apps.alarms.resuming import resume
+from apps.alarms.resuming import read_recent, resume
 from apps.sensors.models import Sensor
 from apps.sensors.readings import CLOCK_ERROR, LATEST, now_ms
 from apps.sites.models import Site
+from minesafety.bulk import update_rows
 
 LATE = 120_000  # ms after its time, from which a reading counts as backfilled
 LIVE = "Live readings"
+GROWING = ("end_time", "returned_time", "dips_ms", "peak", "peak_time")  # the facts that change while an alarm is open
 
 
 def lock(site: Site) -> None:
@@ -26,25 +29,57 @@ def lock(site: Site) -> None:
     Site.objects.select_for_update(no_key=True).get(pk=site.pk)
 
 
-def settle(sensor: Sensor, first: int, last: int) -> None:
-    """After a feed has stored readings from `first` to `last`."""
-    settle_each([(sensor, first, last)])
+def settle_each(arrivals: Sequence[tuple[Sensor, int, int]]) -> None:
+    """After a feed has stored each sensor's readings from a first to a last time. The sensors are of one site.
 
-
-def settle_each(arrivals: Iterable[tuple[Sensor, int, int]]) -> None:
-    """`settle` for sensors of one site whose readings came together, so that pairs are judged on all of them."""
-    of_co = []
+    Alarms that only go on share their queries, as a fire may hold a hundred of them open for hours.
+    """
+    standing = _in_force(arrivals)
+    recent = read_recent([(sensor, first, standing[sensor.pk].values()) for sensor, first, _ in arrivals])
+    of_co, extended = [], dict[int, Exceedance]()
     for sensor, first, last in arrivals:
-        until = max(last + 1, now_ms() + CLOCK_ERROR)
-        running = registered(own_alarms(sensor).during(first - 1, LATEST))
-        difference = resume(sensor, running, first, until) if running else None
+        until, alarms = max(last + 1, now_ms() + CLOCK_ERROR), standing[sensor.pk]
+        running = {pk: Exceedance(*attrgetter(*FACTS)(alarm)) for pk, alarm in alarms.items()}
+        difference = resume(sensor, running, first, until, recent.get(sensor.pk)) if running else None
         difference = difference or compare(sensor, first, last, until=until, is_new=not running)
         if sensor.kind == "co" and (running or difference.missing):
             of_co.append((first, last, sensor.site_id))
-        _apply(difference, LIVE, fed=range(first, last + 1))
+        if going_on := _only_going_on(difference, alarms):
+            extended |= going_on
+        else:
+            _apply(difference, LIVE, fed=range(first, last + 1))
+    if extended:
+        update_rows(
+            Alarm, list(extended), {name: [getattr(one, name) for one in extended.values()] for name in GROWING}
+        )
     if of_co:
         firsts, lasts, site_ids = zip(*of_co, strict=True)
         settle_pairs(site_ids[0], min(firsts), LIVE, fed=range(min(firsts), max(lasts) + 1))
+
+
+def _in_force(arrivals: Sequence[tuple[Sensor, int, int]]) -> dict[int, dict[int, Alarm]]:
+    """By sensor and id: its own alarms from its first new reading on, in the order that `registered` gives."""
+    firsts = {sensor.pk: first for sensor, first, _ in arrivals}
+    found: dict[int, dict[int, Alarm]] = {pk: {} for pk in firsts}
+    alarms = Alarm.objects.current().filter(sensor__in=firsts).exclude(rule=Rule.CONSECUTIVE)
+    for alarm in alarms.during(min(firsts.values()) - 1, LATEST).order_by("-is_historical", "-pk"):
+        if alarm.cleared_time is None or alarm.cleared_time >= firsts[alarm.sensor_id]:
+            found[alarm.sensor_id][alarm.pk] = alarm
+    return found
+
+
+def _only_going_on(difference: Difference, alarms: dict[int, Alarm]) -> dict[int, Exceedance]:
+    """By id: the new facts, if all that has happened is that open alarms have grown."""
+    grown = {
+        pk: facts
+        for pk in difference.outdated.keys() & alarms.keys()
+        for facts in difference.missing
+        if alarms[pk].is_open and facts.cleared_time is None and facts.over_range == alarms[pk].over_range
+        if _continues(alarms[pk], facts)
+    }
+    return (
+        grown if len(grown) == len(set(grown.values())) == len(difference.outdated) == len(difference.missing) else {}
+    )
 
 
 def settle_afresh(sensor: Sensor, first: int, reason: str = LIVE) -> None:
@@ -74,14 +109,14 @@ def _apply(difference: Difference, reason: str, fed: range) -> None:
     if outdated:
         revision = Revision.objects.create(site_id=sensor.site_id, reason=reason, published_at=timezone.now())
         supersede(list(outdated), revision)
-    late_starts, overdue = {alarm.start_time for alarm in former if alarm.is_late}, now_ms() - LATE
+    overdue = now_ms() - LATE
     shared = {"site_id": sensor.site_id, "sensor": sensor, "unit": register_unit(sensor), "raised_by": revision}
     raised = Alarm.objects.bulk_create(
         Alarm(
             **shared,
             **facts._asdict(),
             is_historical=False,
-            is_late=facts.start_time in late_starts or (facts.start_time in fed and facts.start_time < overdue),
+            is_late=facts.start_time in fed and facts.start_time < overdue,
         )
         for facts in difference.missing
     )
