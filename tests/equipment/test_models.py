@@ -47,6 +47,17 @@ def test_import_train_and_predict(db, write):
         assert float(sound["risk"]) < 0.1 < 0.5 < float(worn["risk"])
 
 
+def test_a_cmapss_test_file_is_scored_and_never_trained_on(db, write):
+    def as_cmapss(text):
+        return "".join(f"{line.replace(',', ' ')}{' 1' * 22}\n" for line in text.splitlines()[1:])
+
+    write("RUL_FD009.txt", "9\n9\n")
+    files = write("train_FD009.txt", as_cmapss(runs_csv(8))), write("test_FD009.txt", as_cmapss(runs_csv(2, 1, cut=9)))
+    assert "Units: 10" in command("import_runs", *files, "--dataset", "D")[1]
+    own_test = train("D")[0][-1]
+    assert "own test units" in own_test["score"] and float(own_test["value"]) < 5
+
+
 def test_a_model_from_the_log_scores_the_fleet(site, plant, scored, open_alerts, member):
     pump = plant(step=HOUR)
     log_event(pump.machine, None, "failure", pump.time - 9 * HOUR)
