@@ -70,7 +70,10 @@ def predict(version: ModelVersion, paths: Sequence[Path], within: float | None, 
         raise Refusal(f"The file holds nothing that this model reads: {', '.join(version.details['modalities'])}.")
     names_faults = len(set(version.details["classes"]) - {NORMAL}) > 1 and not guesses_faults(version)
     rows = [[one.name, *_cells(each, names_faults)] for one, each in zip(machines, said, strict=True)]
-    return Predictions(COLUMNS + ["fault", "probability"] * names_faults, rows, _notes(version, predictor, within))
+    notes = _notes(version, predictor, within)
+    if is_life and (partial := [one.name for one, each in zip(machines, said, strict=True) if each.missing]):
+        notes.append(f"Some signals have no recent value in these units: {', '.join(partial)[:200]}.")
+    return Predictions(COLUMNS + ["fault", "probability"] * names_faults, rows, notes)
 
 
 def predict_job(job: Job, folder: str, version_id: int, within: float | None, date_order: str) -> dict[str, Any]:

@@ -110,7 +110,7 @@ def _record(predictor: "Predictor", track: Track, said: Assessment) -> None:
     found.faults = {name: float(chance) for name, chance in said.faults.items()}
     found.model_drivers = plain_drivers(said.drivers)
     if said.remaining_life is not None and predictor.cap and predictor.horizon:
-        horizons, risks = predictor.risk_curve(said.remaining_life)
+        horizons, risks = predictor.risk_curve(said.remaining_life, said.modalities)
         found.cap, found.horizon = float(predictor.cap * hours), float(predictor.horizon * hours)
         found.risk_curve = [np.round(np.multiply(horizons, hours), 2).tolist(), np.round(risks, 4).tolist()]
     _extend_trend(track, [found.model_time or 0], [figures])
