@@ -126,7 +126,8 @@ def _continue(old: Alarm, new: Alarm) -> None:
     new.is_historical, new.shelved_until = False, new.shelved_until or old.shelved_until
     if new.acknowledged_at is None and new.waiting_since is None:
         new.waiting_since, new.escalations = old.waiting_since, old.escalations
-    new.save(update_fields=["is_historical", "shelved_until", "waiting_since", "escalations"])
+    new.is_late = new.is_late or old.is_late
+    new.save(update_fields=["is_historical", "is_late", "shelved_until", "waiting_since", "escalations"])
 
 
 def _merged(ours: str, theirs: str) -> str:

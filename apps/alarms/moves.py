@@ -96,7 +96,7 @@ def replace_sensor(
     why = f"Replaces {sensor.tag}. {reason}".strip()
     _record(heir, Action.REPLACED, _dated(heir, _latest(heir), since), person, why, *where)
     unit = heir.unit or sensor.unit
-    fields = {"kind": sensor.kind, "unit": unit, "calibration_days": sensor.calibration_days}
+    fields: dict[str, Any] = {"kind": sensor.kind, "unit": unit, "calibration_days": sensor.calibration_days}
     if sensor.limits_confirmed:
         fields |= dict(zip(LIMIT_FIELDS, sensor.limits.in_unit(unit), strict=False))
     dated = since if heir.limits_confirmed else None

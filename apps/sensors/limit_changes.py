@@ -42,7 +42,7 @@ def settle_limits(sensor: Sensor, before: Sensor, given: dict[str, Any]) -> None
     if is_kept:
         falling = before.falling if sensor.kind == before.kind else kind.falling
         kept = before.limits._replace(kind=sensor.kind, falling=falling).in_unit(sensor.unit)
-    limits = Limits(**kept._asdict() | own)
+    limits = kept.updated(own)
     if limits.preset:
         limits = _under_preset(sensor.tag, kept, limits, own)
     elif "falling" not in own and not kind.is_gas and len(set(limits.levels.values())) == 2:
@@ -112,28 +112,24 @@ def _under_preset(tag: str, kept: Limits, asked: Limits, own: dict[str, Any]) ->
         )
     law = preset.limits_for(asked.unit, asked.ambient)
     if asked.preset != kept.preset:
-        # A warning of the site's own is worth keeping, as most laws give none.
-        is_of_use = law.warning is None and None not in (kept.warning, law.alarm) and kept.falling == law.falling
-        alarm = own.get("alarm") or law.alarm or 0
-        start = (
-            law._replace(warning=kept.warning)
-            if is_of_use and law.sign * (kept.warning or 0) < law.sign * alarm
-            else law
-        )
-    elif preset.over_ambient:
-        shift = (asked.ambient or 0) - (kept.ambient or 0)
-        start = Limits(**kept._asdict() | {level: round(limit + shift, 9) for level, limit in kept.levels.items()})
+        start = _with_own_warning(law, kept, own.get("alarm") or law.alarm)
     else:
-        start = kept
-    fields = start._asdict() | own
-    limits = Limits(**{name: getattr(law, name) if value is None else value for name, value in fields.items()})
-    if limits.cutoff is not None:  # a tighter cut-off takes the levels that were not given with it
-        followers = {name: getattr(limits, name) for name in ("alarm", "restore") if own.get(name) is None}
-        limits = Limits(
-            **limits._asdict() | {n: limits.cutoff for n, v in followers.items() if v and v > limits.cutoff}
-        )
+        shift = (asked.ambient or 0) - (kept.ambient or 0) if preset.over_ambient else 0
+        start = kept.updated({level: round(limit + shift, 9) for level, limit in kept.levels.items()})
+    limits = start.updated({name: getattr(law, name) if value is None else value for name, value in own.items()})
+    for name in ("alarm", "restore"):  # a tighter cut-off takes with it those that were not given
+        level, cutoff = getattr(limits, name), limits.cutoff
+        if own.get(name) is None and level is not None and cutoff is not None and law.sign * (level - cutoff) > 0:
+            limits = limits.updated({name: cutoff})
     _check_tighter(tag, limits, law)
     return limits
+
+
+def _with_own_warning(law: Limits, kept: Limits, alarm: float | None) -> Limits:
+    """Most laws give no warning level, so the site's is worth keeping where it still comes before the alarm."""
+    if law.warning is not None or kept.warning is None or alarm is None or kept.falling != law.falling:
+        return law
+    return law._replace(warning=kept.warning) if law.sign * (alarm - kept.warning) > 0 else law
 
 
 def _check_tighter(tag: str, limits: Limits, law: Limits) -> None:

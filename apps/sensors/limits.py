@@ -2,7 +2,7 @@
 
 import math
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -116,6 +116,9 @@ class Limits(NamedTuple):
             lines.append(f"Ambient {self.ambient:g} {self.unit}")
         return lines + ["Alarm when the next CO sensor is in warning too"] * self.consecutive
 
+    def updated(self, fields: dict[str, Any]) -> "Limits":
+        return self._replace(**fields)
+
     def in_unit(self, unit: str) -> "Limits":
         if unit == self.unit:
             return self
@@ -124,7 +127,7 @@ class Limits(NamedTuple):
             for name in (*VALUES, *DIFFERENCES)
             if (number := getattr(self, name)) is not None
         }
-        return Limits(**self._asdict() | numbers | {"unit": unit})
+        return self.updated({**numbers, "unit": unit})
 
     def catches_more_than(self, other: "Limits") -> bool:
         """Whether some reading that these limits register was let through by the other."""

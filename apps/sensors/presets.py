@@ -52,13 +52,13 @@ class Preset:
         if ambient is None:
             raise Refusal(f"The preset {self.key} needs the ambient level that the ventilation plan approves.")
         raised = {level: round(limit + ambient, 9) for level, limit in limits.levels.items()}
-        return Limits(**limits._asdict() | raised | {"ambient": ambient})
+        return limits.updated({**raised, "ambient": ambient})
 
 
 def _of(
     kind: str, alarm: float | None, cutoff: float | None = None, restore: float | None = None, **more: Any
 ) -> Limits:
-    usual = {"kind": kind, "unit": KINDS[kind].standard_unit, "falling": KINDS[kind].falling}
+    usual: dict[str, Any] = {"kind": kind, "unit": KINDS[kind].standard_unit, "falling": KINDS[kind].falling}
     return Limits(alarm=alarm, cutoff=cutoff, restore=restore, **usual | more)
 
 
@@ -170,7 +170,5 @@ PRESETS = {preset.key: preset for preset in _ALL}
 
 def find_preset(key: str) -> Preset:
     if key not in PRESETS:
-        raise Refusal(
-            f"“{key[:60]}” is not a preset. Sensors › Legal presets, or the command `list_presets`, has them."
-        )
+        raise Refusal(f"“{key[:60]}” is not a preset. Set-up › Legal presets, or the command `list_presets`, has them.")
     return PRESETS[key]

@@ -43,6 +43,10 @@ def test_a_site_may_tighten_and_a_blank_goes_back_to_the_law():
     assert under("cn2025-longwall-intake", sensor).limits.levels == {"alarm": 0.5}
 
 
+def test_a_cut_off_for_oxygen_lies_below_its_alarm():
+    assert under("cn2025-o2-intake", cutoff=19).limits.describe() == ["Alarm < 20 %", "Cut-off < 19 %"]
+
+
 def test_co_limits_follow_the_ambient_level():
     sensor = under("us-ams-co", ambient=3)
     assert sensor.limits.levels == {"warning": 8, "alarm": 13}

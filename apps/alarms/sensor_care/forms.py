@@ -21,7 +21,7 @@ DATING = ("reason", "since", "correction")
 class TimeField(forms.DateTimeField):
     """Optional, in mine time, and cleaned to milliseconds."""
 
-    def __init__(self, label: str, help_text: str = "Leave it blank for now.") -> None:
+    def __init__(self, label: str, help_text: str = "Blank means now.") -> None:
         widget = forms.DateTimeInput({"type": "datetime-local", "step": "any"})
         super().__init__(label=label, help_text=help_text, required=False, widget=widget)
 

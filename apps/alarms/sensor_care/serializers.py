@@ -113,6 +113,7 @@ class CalibrationSerializer(serializers.ModelSerializer):
     sensor = serializers.CharField(source="sensor.tag")
     start = MineTime(source="start_time")
     end = MineTime(source="end_time")
+    outcome = serializers.CharField()
 
     class Meta:
         model = Calibration
@@ -129,7 +130,7 @@ class StartSerializer(serializers.Serializer):
 
 
 class ResultSerializer(serializers.Serializer):
-    outcome = serializers.ChoiceField(Calibration.Outcome.choices, required=False, allow_blank=True)
+    outcome = serializers.CharField(required=False, allow_blank=True, help_text=", ".join(Calibration.Outcome.values))
     test_gas = serializers.FloatField(required=False, allow_null=True)
     reading = serializers.FloatField(required=False, allow_null=True)
     note = _optional_text()

@@ -6,10 +6,10 @@ from apps.alarms.sensor_care import views
 pages = [
     path("sensors/<int:pk>/limits/", views.limits, name="limits"),
     path("sensors/<int:pk>/place/", views.place, name="sensor-place"),
-    path("sensors/presets/", views.presets, name="presets"),
-    path("sensors/presets/apply/", views.apply_preset, name="apply-preset"),
-    path("sensors/calibrations/", views.calibrations, name="calibrations"),
-    path("sensors/calibrations/<int:pk>/", views.calibration, name="calibration"),
+    path("presets/", views.presets, name="presets"),
+    path("presets/apply/", views.apply_preset, name="apply-preset"),
+    path("calibrations/", views.calibrations, name="calibrations"),
+    path("calibrations/<int:pk>/", views.calibration, name="calibration"),
     path("calibrations.csv", views.calibrations_file, name="calibrations-csv"),
 ]
 api = [

@@ -31,7 +31,14 @@ SECTIONS = {
         "hand-readings": "Hand-held readings",
         "shifts": "Schedule and shifts",
     },
-    "Set-up": {"sensors": "Sensors", "imports": "Import", "feeds": "Feeds", "studio": "Training"},
+    "Set-up": {
+        "sensors": "Sensors",
+        "calibrations": "Calibration",
+        "presets": "Legal presets",
+        "imports": "Import",
+        "feeds": "Feeds",
+        "studio": "Training",
+    },
 }
 FOR_ADMINISTRATORS = {"notifications"}
 

@@ -15,9 +15,8 @@ from apps.datasets.tables.units import read_unit
 from apps.datasets.tables.words import fold, role_of
 from apps.sensors.kinds import KINDS, UNKNOWN, can_convert, convert
 
-COLUMNS = ("tag", "name", "kind", "unit", "warning", "alarm", "falling", "hold_seconds")
-COLUMNS += ("cutoff", "restore", "preset", "ambient")
 LEVELS = ("warning", "alarm", "cutoff", "restore", "ambient")
+COLUMNS = ("tag", "name", "kind", "unit", *LEVELS, "preset", "falling", "hold_seconds")
 BLANKS = ("", "-", "--", "–", "/", "n/a", "none", "null", "无")
 # Sensor types in CDDY files, which give a code in place of a name. Only the unit can settle the others.
 CDDY_TYPES = {"0001": "methane"}

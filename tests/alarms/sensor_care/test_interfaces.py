@@ -86,7 +86,7 @@ def test_the_commands(sensor, command):
 
 def test_a_refused_form_keeps_what_was_typed_and_a_preset_goes_to_several(sensor, engineer):
     add_sensor(sensor.site, "<b>T2")
-    url = f"{PAGES}/sensors/presets/apply/?preset=cn2025-longwall-face"
+    url = f"{PAGES}/presets/apply/?preset=cn2025-longwall-face"
     page = engineer.post(url, {"sensor": ["T1", "<b>T2"]}).text
     assert "give the reason" in page and page.count(" checked") == 2 and "<b>T2" not in page
     assert not sensor.site.sensors.exclude(preset="").exists()
@@ -110,7 +110,7 @@ def test_an_engineer_sets_a_preset_moves_and_calibrates_in_the_browser(sensor, e
     page.get_by_role("button", name="Record the place").click()
     page.get_by_text("in Longwall 1204").wait_for()
 
-    page.get_by_role("link", name="Calibration").click()
+    page.get_by_role("main").get_by_role("link", name="Calibration").click()
     page.get_by_role("button", name="Start now").click()
     page.get_by_role("link", name="End and record").click()
     page.get_by_label("Outcome").select_option("passed")
