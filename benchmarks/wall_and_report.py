@@ -73,7 +73,7 @@ def measure(database: str, options: argparse.Namespace) -> dict[str, Any]:
             load.enter_context(mine.training())
             load.enter_context(mine.importing(options.import_rows))
         load.enter_context(mine.sending(options.rate))
-        watch(link, 3, 0)
+        alone = watch(link, 12, 0)[2:]
         with ThreadPoolExecutor(VIEWERS) as viewers:
             each = viewers.map(lambda viewer: watch(link, options.seconds, viewer / VIEWERS), range(VIEWERS))
             taken = 1000 * np.concatenate(list(each))
@@ -82,6 +82,7 @@ def measure(database: str, options: argparse.Namespace) -> dict[str, Any]:
         "database": database,
         "wall_requests": len(taken),
         **{f"wall_p{rank}_ms": np.percentile(taken, rank, method="higher").round(1) for rank in (50, 95, 99)},
+        "lone_viewer_median_ms": round(1000 * statistics.median(alone), 1),
         "report_readings": len(REPORTED) * MONTH_SECONDS // options.step,
         "first_report_s": round(reports[0], 2),
         "median_report_s": round(statistics.median(reports), 2),
@@ -99,7 +100,7 @@ def main() -> None:
     options, table = parser.parse_args(), csv.writer(sys.stdout, lineterminator="\n")
     for number, database in enumerate(options.database):
         figures = measure(database, options)
-        table.writerows([figures.keys(), figures.values()][bool(number) :])
+        table.writerows([list(figures), list(figures.values())][bool(number) :])
         sys.stdout.flush()
 
 

@@ -72,7 +72,7 @@ def _rasterised(data: bytes, suffix: str) -> bytes:
         Path(folder, f"drawing{suffix}").write_bytes(data)
         (source := Path(folder, "fitted.typ")).write_text(FITTED.replace("NAME", f"drawing{suffix}"))
         try:
-            png: Any = typst.compile(source, root=folder, format="png", ppi=LONGEST_SIDE * 72 / 1000)
+            png: Any = typst.compile(source, root=Path(folder), format="png", ppi=LONGEST_SIDE * 72 / 1000)
         except typst.TypstError as error:
             raise Refusal(f"The drawing could not be read ({error.message}). Export it again, or as PNG.") from None
     return png

@@ -4,9 +4,11 @@ import json
 import threading
 import time
 from collections import Counter, defaultdict
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any
 
+from django.db import close_old_connections
 from django.template.loader import render_to_string
 from django.utils import timezone
 
@@ -17,6 +19,7 @@ from apps.sites.models import Site
 from apps.sites.shifts import shift_at
 
 SHARED_FOR = 0.7  # seconds; with a poll each second, an alarm is on the screen within two of being stored
+FRESH_FOR = 0.9  # seconds: a viewer who finds an older frame waits for the next, and others have it made behind them
 STANDS_IN_FOR = 3  # seconds for which a frame is still handed out while the next is being made
 MOST_TILES, MOST_CALLS, MOST_PREDICTED, MOST_WATCHED = 20, 7, 2, 2
 STATE_WORDS = {
@@ -37,21 +40,37 @@ class _Shared:
 
 
 _frames: dict[tuple[int, str], _Shared] = defaultdict(_Shared)
+_maker = ThreadPoolExecutor(2, "wall")
 
 
 def frame(site: Site) -> bytes | None:
     """As JSON. None if the database is so slow that there is nothing recent to show."""
     shared = _frames[site.pk, site.slug]
     age = time.monotonic() - shared.begun
-    # Nobody queues behind the viewer who is making the next frame, unless there is none to show meanwhile.
+    # Nobody queues behind the making of the next frame, unless there is none to show meanwhile.
     if age >= SHARED_FOR and shared.making.acquire(timeout=0 if age < STANDS_IN_FOR else 1):
-        try:
-            if (begun := time.monotonic()) - shared.begun >= SHARED_FOR:
-                shared.body, shared.begun = _make(site), begun
-            return shared.body
-        finally:
-            shared.making.release()
+        if age >= FRESH_FOR:
+            return _renew(site, shared)
+        _maker.submit(_renew_behind, site, shared)
     return shared.body if time.monotonic() - shared.begun < STANDS_IN_FOR else None
+
+
+def _renew(site: Site, shared: _Shared) -> bytes:
+    """Takes over the lock, which the caller holds."""
+    try:
+        if (begun := time.monotonic()) - shared.begun >= SHARED_FOR:
+            shared.body, shared.begun = _make(site), begun
+        return shared.body
+    finally:
+        shared.making.release()
+
+
+def _renew_behind(site: Site, shared: _Shared) -> None:
+    """If it fails, the frame grows old, and the next viewer meets the same failure in the open."""
+    try:
+        _renew(site, shared)
+    finally:
+        close_old_connections()
 
 
 def _make(site: Site) -> bytes:

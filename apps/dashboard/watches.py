@@ -1,13 +1,17 @@
 """Fire and equipment, as the home page and the wall show them."""
 
+import logging
 from collections import Counter
 from dataclasses import dataclass
 from typing import Any
+
+from django.urls import reverse
 
 from apps.equipment import summary as equipment
 from apps.fire import summary as fire
 from apps.sites.models import Site
 
+logger = logging.getLogger(__name__)
 # Worst first, with what each is called in a tally.
 LEVELS = {"alarm": "in alarm", "warning": "at warning", "attention": "unsure", "advisory": "advisory", "": "normal"}
 # Each with its page.
@@ -36,5 +40,14 @@ def watches(site: Site) -> list[Watch]:
     return [
         Watch(title, page, sorted(rows, key=lambda row: order.index(row.level)))
         for title, (source, page) in SOURCES.items()
-        if (rows := source.summary(site))
+        if (rows := _rows(source, site, title, page))
     ]
+
+
+def _rows(source: Any, site: Site, title: str, page: str) -> list[Any]:
+    """A fault here must not take the gas alarms off the screen."""
+    try:
+        return source.summary(site)
+    except Exception:
+        logger.exception("The summary of %s failed", title.lower())
+        return [fire.Row(title, "Could not be read", "attention", None, reverse(page, args=[site.slug]))]

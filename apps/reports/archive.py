@@ -94,7 +94,7 @@ def make(job: Job, pk: int) -> None:
         {"document": gzip.compress(content, 1), **_printed(stored, document)},
         **{"title": report.title, "scope": report.scope, "made_at": began, "digest": stored.digest},
         **{"stamp": stamp, "checked_at": began, "changes": [], "evidence": records | evidence.readings(report)},
-        preview={name: document[name] for name in ("period", "remarks", "facts")}  # type: ignore[literal-required]
+        preview={name: document[name] for name in ("period", "remarks", "facts")}
         | {"tables": [shortened(table, ROWS_ON_PAGE) for table in document["tables"]]},
     )
 

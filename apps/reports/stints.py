@@ -6,6 +6,7 @@ from functools import cached_property
 from apps.sensors.limits import Limits
 from apps.sensors.models import Placement, Sensor
 from apps.sensors.placements import Whereabouts
+from apps.sensors.readings import LATEST
 from apps.sensors.statistics import Statistics, statistics
 from apps.sensors.timeline import clipped
 
@@ -42,8 +43,10 @@ class Stint:
 
 
 def place_at(sensor: Sensor, whereabouts: Whereabouts, time: int) -> str:
-    placement = whereabouts.at(sensor.pk, time)
-    return placement.place if placement else sensor.name
+    """A sensor's name is its present place, so it stands in only where no move has been recorded."""
+    if placement := whereabouts.at(sensor.pk, time):
+        return placement.place
+    return "" if whereabouts.at(sensor.pk, LATEST) else sensor.name
 
 
 def stints_of(sensor: Sensor, whereabouts: Whereabouts, start: int, end: int) -> list[Stint]:

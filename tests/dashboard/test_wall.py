@@ -13,6 +13,7 @@ from apps.dashboard.displays import create_display
 from apps.feeds.heartbeats import PARTS, WATCHDOG, beat
 from apps.sensors.readings import now_ms
 from apps.sites.models import Role
+from benchmarks.servers import wait_for
 from tests.dashboard.test_home import feed
 from tests.history import add_sensor
 
@@ -21,6 +22,7 @@ from tests.history import add_sensor
 def link(site, monkeypatch):
     wall._frames.clear()
     monkeypatch.setattr(wall, "SHARED_FOR", 0)
+    monkeypatch.setattr(wall, "FRESH_FOR", 0)
     monkeypatch.setattr("apps.feeds.heartbeats.DEAD_AFTER", 600_000)
     for part in PARTS:
         beat(part, now_ms())
@@ -85,6 +87,24 @@ def test_viewers_share_one_frame(link, monkeypatch):
     with CaptureQueriesContext(connection) as queries:
         assert frame(link) == first
     assert len(queries) == 1
+
+
+def test_with_many_viewers_the_next_frame_is_made_behind_them(transactional_db, site, link, monkeypatch):
+    frame(link)
+    for name in ("FRESH_FOR", "STANDS_IN_FOR"):
+        monkeypatch.setattr(wall, name, 600)
+    feed(site, "T1", [1.5])
+    with CaptureQueriesContext(connection) as queries:
+        wait_for(lambda: frame(link)["tone"] == "alarm", 30)
+    assert all("display" in query["sql"] for query in queries)
+    with wall._frames[site.pk, site.slug].making:  # the last one is done
+        pass
+
+
+def test_gas_stays_on_the_wall_when_the_equipment_cannot_be_read(site, link, monkeypatch):
+    monkeypatch.setattr("apps.equipment.summary.summary", lambda site: 1 / 0)
+    feed(site, "T1", [1.5])
+    assert frame(link)["tone"] == "alarm" and "Could not be read" in frame(link)["html"]
 
 
 def test_the_screen_sounds_and_says_when_it_cannot_be_trusted(site, link, page, live_server):

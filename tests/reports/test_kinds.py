@@ -48,6 +48,12 @@ def test_figures_use_the_place_and_limits_then_in_force(site, engineer, run_jobs
     assert {(row["Why"], row["By"]) for row in book["Changes"]} == {("Face moved", "Anna")}
 
 
+def test_a_place_that_was_first_recorded_later_is_not_claimed_for_before(site, engineer):
+    upload(sensor := add_sensor(site), each_minute([0.2, 0.2]))
+    move_sensor(sensor, "Anna", place="New return", since=START + 2000 * MINUTE)
+    assert sheets(download(engineer, "xlsx"))["Sensors"][0]["Place"] == ""
+
+
 def test_a_retired_sensor_is_not_reported_as_missing(sensor, engineer):
     retire_sensor(sensor, "Anna", since=START + 360 * MINUTE, reason="Face sealed")
     assert sheets(download(engineer, "xlsx", "?from=2026-03-15"))["Sensors"] == []

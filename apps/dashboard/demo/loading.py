@@ -12,7 +12,7 @@ from django.utils import timezone
 
 from apps.alarms.ingest import ingest
 from apps.anomalies.sets import SCAN_JOB, wake
-from apps.dashboard.demo import fire, heating, places
+from apps.dashboard.demo import fire, heating, places, plan
 from apps.dashboard.demo.script import HISTORY, HOUR, REGISTER, REGISTER_COLUMNS, STEP
 from apps.datasets import uploads
 from apps.datasets.importing import import_upload
@@ -62,6 +62,7 @@ def load(job: Job) -> dict[str, Any]:
         history = _as_file(simulate(loaded_at - HISTORY, loaded_at - FED_FOR, loaded_at))
         import_upload(uploads.receive(site, job.created_by, [register, history], Mapping()), job.created_by, job.report)
     places.load(site, loaded_at)
+    plan.load(site)
     _catch_up(site, loaded_at)
     heating.load(site, loaded_at)
     fire.load(site, loaded_at)

@@ -40,7 +40,7 @@ def exceedances(report: Report, most: int) -> Table:
 
 
 def superseded(report: Report, most: int) -> Table:
-    rows = [
+    rows: list[list[Cell]] = [
         [
             *(_start(report, one), words(one.get_level_display()), _sensor(report, one), _peak(one), _limit(one)),
             {"text": one.superseded_by.reason, "note": when(one.superseded_by.published_at)},
@@ -57,7 +57,7 @@ def superseded(report: Report, most: int) -> Table:
 
 
 def alerts(report: Report, most: int) -> Table:
-    rows = [
+    rows: list[list[Cell]] = [
         [
             *(_start(report, one), _level(one)),
             {"text": one.title, "note": one.get_kind_display(), "values": [one.get_kind_display(), one.title]},

@@ -40,7 +40,7 @@ def _calibration(report: Report, one: Calibration) -> list[Cell]:
 
 
 def hand_readings(report: Report, most: int, empty: str = "") -> Table:
-    rows = []
+    rows: list[list[Cell]] = []
     for one in report.hand_readings[:most]:
         value, unit, fixed = hand_held.in_sensors_unit(one), one.sensor.unit, hand_held.fixed_value(one)
         said = [one.taken_by, one.instrument, one.note, one.entered_by, one.struck_out]

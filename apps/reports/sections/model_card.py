@@ -90,7 +90,7 @@ def _scores(version: ModelVersion) -> Table:
     rows: list[list[Cell]] = [
         [
             {"text": score["name"], "values": [score["name"], score["unit"]]},
-            *({"text": figure(score[name], score["unit"]), "values": [score[name]]} for name in ("value", "baseline")),
+            *(Cell(text=figure(score[name], score["unit"]), values=[score[name]]) for name in ("value", "baseline")),
             words(against_baseline(score)),
         ]
         for score in version.scores
