@@ -25,7 +25,8 @@ def tep_diagnosis(data: Path, models: Sequence[str]) -> None:
     runs = load(data / "tep")[0]
     training, tested = ([run for run in runs if run.name.endswith("_te") == each] for each in (False, True))
     truth = labels_of(tested)
-    said = _logistic(*(np.vstack([run.signals for run in each]) for each in (training, tested)), labels_of(training))
+    seen, held = (np.vstack([run.signals for run in each]) for each in (training, tested))
+    said = _logistic(seen, held, labels_of(training))
     print(f"model,balanced_accuracy,training_cpu_seconds\nlogistic regression,{balanced_accuracy(truth, said):.3f},")
     for model in models:
         fitted, seconds = train(training, model)
@@ -68,7 +69,7 @@ def belts(data: Path, models: Sequence[str]) -> None:
 def scenes(pixels: np.ndarray) -> list[str]:
     colours = pixels[:, ::4, ::4].reshape(len(pixels), -1, 3).astype(float)
     axes = np.stack([colours.mean(2), colours[..., 0] - colours[..., 1], colours[..., 2] - colours[..., 1]], axis=-1)
-    tints = [-256, -24, -12, -5, -1.5, 1.5, 5, 12, 24, 256]
+    tints = np.array([-256, -24, -12, -5, -1.5, 1.5, 5, 12, 24, 256])
     counts = np.array([np.histogramdd(each, [np.linspace(0, 256, 9), tints, tints])[0].ravel() for each in axes])
     tree = linkage(np.sqrt(counts / counts.sum(1, keepdims=True)), "average")
     return [str(each) for each in fcluster(tree, SAME_SCENE, "distance")]

@@ -79,7 +79,7 @@ def fill(values: np.ndarray, precision: np.ndarray) -> np.ndarray:
     for rows in patterns.values():
         lost = np.flatnonzero(missing[rows[0]])
         pull = precision[lost] @ np.nan_to_num(values[rows]).T
-        filled[np.ix_(rows, lost)] = -np.linalg.solve(precision[np.ix_(lost, lost)], pull).T
+        filled[np.ix_(np.array(rows), lost)] = -np.linalg.solve(precision[np.ix_(lost, lost)], pull).T
     return filled
 
 

@@ -34,7 +34,7 @@ class Material:
         starts = np.cumsum([0, *map(len, machines)])
         steps = np.split(rows - starts[owner[rows]], np.searchsorted(rows, starts[1:-1]))
         examples = self.reader.read(machines, steps)
-        if not (readable := examples.present.any(1)).any():
+        if not len(readable := np.flatnonzero(examples.present.any(1))):
             raise Refusal("There is nothing to learn from: no signal varies, and there is no sound or picture.")
         self.examples, rows = examples[readable], rows[readable]
 
@@ -45,7 +45,7 @@ class Material:
         self.answers = replace(self.targets, label=np.where(self.targets.life > TYPE_SHOWS, -1, self.targets.label))
         self.blocks = self.owner * PARTS + self.parts
         self._failed = np.array([machine.failed for machine in machines])
-        self.pattern = int(pattern_of(self.examples.present.any(0)))
+        self.pattern = int(pattern_of(self.examples.present.max(0)))
         self.patterns = [each for each in range(1, self.pattern + 1) if each & self.pattern == each]
         self.taught = self._with_gaps() if len(self.patterns) > 1 else self.examples
         self.by_age = self._by_age()

@@ -101,9 +101,9 @@ class Predictor:
         if not (self.cap and self.horizon):
             return [Assessment(risk=1 - each[NORMAL] if NORMAL in each else None, faults=each) for each in faults]
         life, outlook = blend.life(said), Outlook(blend.outlook)
-        lives = (self.cap * np.column_stack([life, *outlook.band(life)])).tolist()
+        lives = (self.cap * np.array([life, *outlook.band(life)])).tolist()
         risks = outlook.risk(life, (horizon or self.horizon) / self.cap).tolist()
-        return [Assessment(*row, risk=risk, faults=each) for row, risk, each in zip(lives, risks, faults, strict=True)]
+        return [Assessment(*row) for row in zip(*lives, risks, faults, strict=True)]
 
     def _drivers(self, examples: Examples, missing: list[list[str]]) -> list[list[Driver]]:
         """How much better the machine would look with one sensor back at normal, or without a recording."""
@@ -117,12 +117,14 @@ class Predictor:
 
         said, effects = self._say(examples), [dict[tuple[str, float | None], float]() for _ in missing]
         if len(rows):
-            for row, channel, effect in zip(rows, channels, self._relief(said[rows], self._say(calmed)), strict=True):
+            for row, channel, effect in zip(
+                rows.tolist(), channels, self._relief(said[rows], self._say(calmed)), strict=True
+            ):
                 effects[row][self.channels[channel], float(shifts[row, channel])] = effect
         for name in examples.media:
             column = MODALITIES.index(name)
             relief = self._relief(said, self._say(examples.keeping(~modalities_of(1 << column))))
-            for row in np.flatnonzero(examples.present[:, column]):
+            for row in np.flatnonzero(examples.present[:, column]).tolist():
                 effects[row][name, None] = relief[row]
         return [_ranked(each) for each in effects]
 

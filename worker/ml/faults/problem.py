@@ -77,7 +77,7 @@ class FaultProblem:
 
     def _fit_all(self, names: list[str], params: Params, seed: int, monitor: Monitor) -> Arrays:
         """On every machine, those of the test too: failures are scarce."""
-        material, arrays = self.material, {}
+        material, arrays = self.material, Arrays()
         for turn, name in enumerate(names):
             final, watcher = learner(name, params), _within(monitor, turn / len(names), (turn + 1) / len(names))
             final.fit(Lesson(material.taught, material.answers, 1.0, seed, watcher, material.noise))
@@ -86,7 +86,7 @@ class FaultProblem:
 
     def _blends(self, validated: Validated) -> Arrays:
         """One for each combination of modalities, from all that was held back."""
-        material, arrays = self.material, {}
+        material, arrays = self.material, Arrays()
         for pattern, said in validated.said.items():
             rows = ~np.isnan(said[:, 0, 0]) & (pattern_of(material.examples.present) & pattern > 0)
             if pattern == material.pattern or rows.sum() >= FEWEST_TO_CALIBRATE:

@@ -25,6 +25,7 @@ def test_sound_or_pictures_alone_tell_a_fault(life, modality):
     examples = recordings(life, modality, [*range(14), *range(len(life) - 14, len(life))])
     predictor = reloaded(trained(examples[2:-2], "auto"))
     assert [each.risk > 0.5 for each in predictor.assess(examples[:2] + examples[-2:])] == [False, False, True, True]
+    assert reloaded(trained(examples, "lods", batches=3)).assess(examples[:1])[0].faults.keys() == {NORMAL, life.fault}
     with pytest.raises(Refusal, match="reads sensors alone"):
         trained(examples, "stan-lstm")
 
