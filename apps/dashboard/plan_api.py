@@ -13,7 +13,6 @@ from apps.dashboard.conditions import Condition
 from apps.dashboard.models import Plan
 from apps.feeds import health
 from apps.jobs.api import JobSerializer
-from apps.reports.api import valid
 from apps.sensors.placements import airways, current_placements
 from apps.sensors.readings import now_ms
 from apps.sensors.selection import chosen_sensors
@@ -61,7 +60,7 @@ class Plans(PlanAPI, generics.ListAPIView):
 
     @extend_schema(responses={202: PlanSerializer})
     def post(self, request: Request, site: str) -> Response:
-        given = valid(PlanSerializer, request)
+        given = self.given(PlanSerializer)
         plan = plans.upload(self.site, self.user, given["drawing"], given["name"])
         return Response(self.get_serializer(plan).data, status=202)
 
@@ -84,7 +83,7 @@ class Pins(PlanAPI):
         return Response([_pin(found[sensor], x, y, place) for sensor, x, y, place in pins if sensor in found])
 
     def post(self, request: Request, site: str, pk: int) -> Response:
-        plan, given = self.get_object(), valid(PinSerializer, request)
+        plan, given = self.get_object(), self.given(PinSerializer)
         plans.pin(plan, chosen_sensors(self.site, [given["sensor"]])[0], given["x"], given["y"])
         return self.get(request, site, pk)
 
@@ -110,6 +109,6 @@ class AirwayOrder(SiteAPI):
         return Response([{"airway": name, "sensors": [row.sensor.tag for row in rows]} for name, rows in found.items()])
 
     def post(self, request: Request, site: str) -> Response:
-        given = valid(AirwayOrderSerializer, request)
+        given = self.given(AirwayOrderSerializer)
         set_order(self.site, given["airway"], given["sensors"], self.user, given["reason"])
         return self.get(request, site)

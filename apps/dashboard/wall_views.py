@@ -69,9 +69,7 @@ class Displays(DisplayAPI, generics.ListAPIView):
 
     @extend_schema(responses={201: DisplaySerializer})
     def post(self, request: Request, site: str) -> Response:
-        given = self.get_serializer(data=request.data)
-        given.is_valid(raise_exception=True)
-        display, path = create_display(self.site, given.validated_data.get("name", ""), str(self.user))
+        display, path = create_display(self.site, self.given(DisplaySerializer).get("name", ""), str(self.user))
         return Response({**self.get_serializer(display).data, "link": request.build_absolute_uri(path)}, status=201)
 
 

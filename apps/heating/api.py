@@ -30,11 +30,6 @@ class HeatingAPI(SiteAPI):
     def point(self) -> SamplingPoint:
         return get_object_or_404(series.points_of(self.site), pk=self.kwargs["pk"])
 
-    def given(self, kind: Any, partial: bool = False) -> dict[str, Any]:
-        serializer = kind(data=self.request.data, partial=partial, context=self.get_serializer_context())
-        serializer.is_valid(raise_exception=True)
-        return serializer.validated_data
-
 
 class Points(HeatingAPI, generics.ListAPIView):
     def list(self, request: Request, *arguments: Any, **keywords: Any) -> Response:

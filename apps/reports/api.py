@@ -1,7 +1,5 @@
 """A report as it stands now, in the API."""
 
-from typing import Any
-
 from django.http import HttpResponseBase
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
@@ -26,12 +24,6 @@ CHOICE = [
     ),
 ]
 AS_FILE = {(200, "application/octet-stream"): OpenApiTypes.BINARY}
-
-
-def valid(serializer: type[serializers.Serializer], request: Request) -> Any:
-    given = serializer(data=request.data)
-    given.is_valid(raise_exception=True)
-    return given.validated_data
 
 
 class PeakSerializer(serializers.Serializer):

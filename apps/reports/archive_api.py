@@ -10,7 +10,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from apps.reports import archive, checks, schedules, signing
-from apps.reports.api import AS_FILE, StoredSerializer, valid
+from apps.reports.api import AS_FILE, StoredSerializer
 from apps.reports.choosing import chosen_report
 from apps.reports.models import Kind, StoredReport
 from apps.sites import shifts
@@ -70,7 +70,7 @@ class StoredReports(StoredAPI, generics.ListAPIView):
 
     @extend_schema(request=WantedSerializer, responses={202: StoredSerializer})
     def post(self, request: Request, site: str) -> Response:
-        wanted = valid(WantedSerializer, request)
+        wanted = self.given(WantedSerializer)
         return self.answer(archive.ask_for(chosen_report(self.site, wanted, wanted.get("sensor")), self.user), 202)
 
 
@@ -99,7 +99,7 @@ class Sign(StoredAPI):
 
     @extend_schema(request=SigningSerializer)
     def post(self, request: Request, site: str, pk: int) -> Response:
-        signing.sign(stored := self.get_object(), self.user, **valid(SigningSerializer, request))
+        signing.sign(stored := self.get_object(), self.user, **self.given(SigningSerializer))
         return self.answer(stored)
 
 
@@ -108,7 +108,7 @@ class Revise(StoredAPI):
 
     @extend_schema(request=RevisingSerializer, responses={202: StoredSerializer})
     def post(self, request: Request, site: str, pk: int) -> Response:
-        return self.answer(signing.revise(self.get_object(), self.user, **valid(RevisingSerializer, request)), 202)
+        return self.answer(signing.revise(self.get_object(), self.user, **self.given(RevisingSerializer)), 202)
 
 
 class ShiftSerializer(serializers.Serializer):
@@ -133,7 +133,7 @@ class ReportSchedule(SiteAPI):
         return Response({"kinds": schedules.scheduled_kinds(self.site), "shifts": pattern})
 
     def patch(self, request: Request, site: str) -> Response:
-        given = valid(ReportScheduleSerializer, request)
+        given = self.given(ReportScheduleSerializer)
         pattern = [shifts.parse_shift(**shift) for shift in given["shifts"]] if "shifts" in given else None
         schedules.set_up(self.site, given.get("kinds"), pattern)
         return self.get(request, site)

@@ -14,7 +14,6 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from apps.reports import hand_held
-from apps.reports.api import valid
 from apps.reports.models import HandReading
 from apps.sensors.api import SELECTION, MineTime
 from apps.sensors.selection import chosen_sensors, period
@@ -83,7 +82,7 @@ class HandReadings(HandAPI, generics.ListAPIView):
 
     @extend_schema(request=NewHandReadingSerializer, responses={201: HandReadingSerializer})
     def post(self, request: Request, site: str) -> Response:
-        reading = hand_held.enter_as_typed(self.site, str(self.user), valid(NewHandReadingSerializer, request))
+        reading = hand_held.enter_as_typed(self.site, str(self.user), self.given(NewHandReadingSerializer))
         return Response(self.get_serializer(reading).data, status=201)
 
 
@@ -93,5 +92,5 @@ class Strike(HandAPI):
     @extend_schema(request=StrikeSerializer)
     def post(self, request: Request, site: str, pk: int) -> Response:
         reading = self.get_object()
-        hand_held.strike_out(reading, str(self.user), valid(StrikeSerializer, request)["reason"])
+        hand_held.strike_out(reading, str(self.user), self.given(StrikeSerializer)["reason"])
         return Response(self.get_serializer(reading).data)

@@ -29,6 +29,12 @@ class SiteAPI(generics.GenericAPIView):
     def user(self) -> User | None:
         return self.request.user if isinstance(self.request.user, User) else None
 
+    def given(self, kind: Any, partial: bool = False) -> dict[str, Any]:
+        """The request's body, as checked by a serializer of this class."""
+        serializer = kind(data=self.request.data, partial=partial, context=self.get_serializer_context())
+        serializer.is_valid(raise_exception=True)
+        return serializer.validated_data
+
     def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
         # A client that accepts only CSV or PDF is asking for a download, which needs no renderer.
         return super().perform_content_negotiation(request, force=True)

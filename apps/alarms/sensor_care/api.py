@@ -23,11 +23,6 @@ class CareAPI(SiteAPI):
     queryset: Any = Sensor.objects.all()
     serializer_class: Any = SensorSerializer
 
-    def given(self, serializer: Any) -> dict[str, Any]:
-        parsed = serializer(data=self.request.data, context=self.get_serializer_context())
-        parsed.is_valid(raise_exception=True)
-        return parsed.validated_data
-
     def answer(self, shown: Any, many: bool = False, status: int = 200) -> Response:
         return Response(self.get_serializer(shown, many=many).data, status=status)
 
