@@ -34,7 +34,7 @@ def main() -> None:
     if options.imagenet:
         network = Yolo(Design("mobile", size=352))
         load_imagenet(network.backbone, options.imagenet)
-        recipe = Recipe(cpu_seconds=seconds, learning_rate=0.006, backbone_share=0.2)
+        recipe = Recipe(cpu_seconds=seconds, learning_rate=0.006, backbone_share=0.2, is_underground=True)
     else:
         network = Yolo(Design(small_head=not options.plain, attention=not options.plain))
         recipe = Recipe(cpu_seconds=seconds)
@@ -49,7 +49,7 @@ def main() -> None:
         if training.done >= options.validation_fires_from and training.batches.pictures is pictures:
             # Those with no fire stay unseen, because they set the alarm threshold.
             fires = [picture for picture in validation if len(picture.boxes)]
-            training.batches = Batches(pictures + fires, network.design.size, seed=training.steps)
+            training.batches = Batches(pictures + fires, network.design.size, training.steps, recipe.is_underground)
         loss = training.run_until(save / SAVES)
         result = {"design": asdict(network.design), "result": training.result.state_dict()}
         torch.save(training.state_dict() | result, checkpoint.with_suffix(".part"))

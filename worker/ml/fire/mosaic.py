@@ -9,6 +9,7 @@ from PIL import Image
 
 from worker.ml.fire.detector import PADDING
 from worker.ml.fire.pictures import Picture
+from worker.ml.fire.underground import underground
 
 KEPT_DECODED = 3000  # pictures: up to 2 GB at the usual size
 MOSAIC_SCALES, SINGLE_SCALES = (0.45, 1.1), (0.6, 1.35)  # of the size at which pictures are searched
@@ -16,7 +17,8 @@ LUMA = np.array([0.299, 0.587, 0.114])
 
 
 class Batches:
-    def __init__(self, pictures: Sequence[Picture], size: int, seed: int) -> None:
+    def __init__(self, pictures: Sequence[Picture], size: int, seed: int, is_underground: bool = False) -> None:
+        self.is_underground = is_underground
         self.pictures, self.size, self.random = pictures, size, np.random.default_rng(seed)
         self.decoded = lru_cache(KEPT_DECODED)(self._decode)
         # A hundred frames of one scene teach about as much as ten different pictures.
@@ -45,7 +47,8 @@ class Batches:
         canvas = Image.new("RGB", (side, side), (PADDING,) * 3)
         scales = MOSAIC_SCALES if is_mosaic else SINGLE_SCALES
         corners = np.concatenate([self._paste(canvas, np.array(tile), scales) for tile in tiles])
-        return np.asarray(canvas), corners
+        view = np.asarray(canvas)
+        return underground(view, corners, self.random) if self.is_underground else view, corners
 
     def _paste(self, canvas: Image.Image, tile: np.ndarray, scales: tuple[float, float]) -> np.ndarray:
         """Put part of a random picture in `tile`, and return the corners of the flames that show."""

@@ -83,6 +83,7 @@ class FireProblem:
             learning_rate=params["learning_rate"],
             backbone_share=0.2 if model == "auto" else 1,
             mosaic_share=params["mosaic_share"],
+            is_underground=model == "auto",
         )
         training = Training(network, self.splits.training, recipe, seed)
         checks = int(np.clip(recipe.views / max(200, 4 * len(self.splits.validation)), 1, CHECKS))

@@ -38,12 +38,13 @@ class Recipe:
     batch_size: int = 16  # with fewer, torch on one thread leaves oneDNN for a slower convolution
     mosaic_share: float = 0.6
     crop: float = 0.7  # a view's side, as a share of the picture's
+    is_underground: bool = False  # whether views get simulated lamps, glare and dust
 
 
 class Training:
     def __init__(self, network: Yolo, pictures: Sequence[Picture], recipe: Recipe, seed: int) -> None:
         self.network, self.recipe = network.to(device(), memory_format=torch.channels_last), recipe  # type: ignore[call-overload]
-        self.batches = Batches(pictures, network.design.size, seed)
+        self.batches = Batches(pictures, network.design.size, seed, recipe.is_underground)
         self.kept = nn.ModuleList([network.backbone.stem, network.backbone.blocks[0]] * (recipe.backbone_share < 1))
         self.kept.requires_grad_(False)
         self.optimizers = _optimizers(network, recipe)
