@@ -62,5 +62,6 @@ def _start(command: str, workers: int) -> subprocess.Popen[bytes]:
     environment = os.environ | {"MINESAFETY_HOME": str(settings.HOME)}
     if workers > 1:  # each would otherwise start a thread for every core, and they would wait on each other
         environment.setdefault("OMP_NUM_THREADS", str(max(1, (os.cpu_count() or 1) // workers)))
-    # In a session of its own, so that Ctrl-C reaches it once, through `stop`.
-    return subprocess.Popen(arguments, cwd=settings.BASE_DIR, env=environment, start_new_session=True)
+    # In a group of its own, so that Ctrl-C reaches it once, through `stop`. Not a session: Linux may give each of
+    # those an equal share of the processor, whatever its priority.
+    return subprocess.Popen(arguments, cwd=settings.BASE_DIR, env=environment, process_group=0)

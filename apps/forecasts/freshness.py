@@ -7,12 +7,11 @@ from django.utils import timezone
 from apps.forecasts.models import MINUTE
 from apps.sensors import store
 from apps.sensors.models import Sensor
-from apps.sensors.readings import Quality, to_ms
+from apps.sensors.readings import CLOCK_ERROR, Quality, to_ms
 from apps.sites.models import Site
 from apps.training.models import ModelVersion
 
 GRACE = 2 * MINUTE  # a feed may send its readings in batches
-CLOCK_ERROR = 5 * MINUTE  # as much as feeds are allowed
 FLAGGED = {
     Quality.BAD: "Its newest reading is flagged as bad.",
     Quality.CALIBRATION: "It is being calibrated.",

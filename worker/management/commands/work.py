@@ -18,6 +18,8 @@ from minesafety.supervisor import add_parent_option, end_with
 
 logger = logging.getLogger(__name__)
 POLL_SECONDS = 0.2
+# Intake, alarms and pages get the processor first. Any lower, and a starved worker could sit on SQLite's write lock.
+NICENESS, TRAINING_NICENESS = 5, 15
 
 
 class Command(MineCommand):
@@ -30,8 +32,9 @@ class Command(MineCommand):
     def handle(self, lane: str, parent: int | None, **options: Any) -> None:
         end_with(parent)
         keep_beating(lane)
-        if lane == Lane.TRAIN:  # alarms, pages and live forecasts get the processor first
-            psutil.Process().nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 19))
+        niceness = TRAINING_NICENESS if lane == Lane.TRAIN else NICENESS
+        with suppress(psutil.AccessDenied):  # it was started lower still
+            psutil.Process().nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", niceness))
         with suppress(KeyboardInterrupt):
             (_consume if settings.REDIS_URL else _poll)(lane)
 
