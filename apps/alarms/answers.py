@@ -8,7 +8,7 @@ from django.db import transaction
 from django.db.models import Max, Min, Q, QuerySet
 from django.utils import timezone
 
-from apps.alarms.lifecycle import TABLES, Kind
+from apps.alarms.lifecycle import TABLES, Kind, announce, fall_back, restates
 from apps.alarms.models import RANKS, Alarm, Alert, Entry, Event, Revision
 from apps.sensors.readings import LATEST
 from apps.sites.models import Site
@@ -106,19 +106,40 @@ def carry_over(revision: Revision, sensors: Iterable[int]) -> None:
     superseded = Alarm.objects.filter(answered, sensor__in=sensors, superseded_by__isnull=False)
     span = revision.raised.aggregate(first=Min("start_time", default=0), last=Max("cleared_time", default=0))
     last = LATEST if revision.raised.filter(cleared_time=None).exists() else span["last"]
+    heirs = {old: _successors(old, revision) for old in revision.superseded.filter(is_historical=False)}
+    # Joining an alarm that awaits its answer to one that has had it must not silence it.
+    waiting = {new for old, news in heirs.items() if old.acknowledged_at is None for new in news}
     for old in superseded.filter(end_time__gte=span["first"], start_time__lt=last).order_by("acknowledged_at"):
         for new in _successors(old, revision):
-            if new.acknowledged_at is None:
+            if new.acknowledged_at is None and new not in waiting:
                 new.acknowledged_at, new.acknowledged_by_id = old.acknowledged_at, old.acknowledged_by_id
             new.cause, new.action = _merged(new.cause, old.cause), _merged(new.action, old.action)
             new.save(update_fields=ANSWER)
     events = []
-    for old in revision.superseded.filter(is_historical=False):
+    for old, news in heirs.items():
         events.append(Event.about(old, Kind.SUPERSEDED, revision.reason, revision.user))
-        for new in _successors(old, revision):
+        for new in news:
+            new.refresh_from_db()
             _continue(old, new)
             events.append(Event.about(new, Kind.CONTINUED, f"Replaces exceedance {old.pk}: {revision.reason}"))
     Event.objects.bulk_create(events)
+    for old, news in heirs.items():
+        if not news and (old.is_open or old.needs_answer):
+            _regrade(old, revision)
+
+
+def _regrade(old: Alarm, revision: Revision) -> None:
+    """A standing alarm that corrected limits put at another level is still live. At a higher one it calls again."""
+    point = {name: value for name, value in old.point.items() if name != "level"}
+    alike = Alarm.objects.filter(raised_by=revision, is_historical=True, **point)
+    for new in alike.during(old.start_time, old.end_time + 1):
+        if new.rank < old.rank:
+            fall_back(new, old)
+            _continue(old, new)
+        else:
+            new.is_historical = False
+            new.save(update_fields=["is_historical"])
+            announce([new], Kind.ROSE)
 
 
 def _continue(old: Alarm, new: Alarm) -> None:
@@ -139,4 +160,4 @@ def _successors(old: Alarm, revision: Revision) -> list[Alarm]:
     alike = Alarm.objects.filter(raised_by=revision, **old.point)
     overlapping = alike.during(old.start_time, old.end_time + 1)
     # Nor has anybody answered a live alarm by answering one in an upload.
-    return list(overlapping.filter(is_historical=True) if old.is_historical else overlapping)
+    return [new for new in overlapping if (new.is_historical or not old.is_historical) and restates(new, old)]

@@ -12,7 +12,7 @@ from apps.alarms.models import Alarm, Entry, Level
 from apps.alarms.plans import attach_plans
 from apps.alarms.register import STATES, alarms_csv, chosen_alarms
 from apps.alarms.serializers import AlarmSerializer, AnswerSerializer, ShelfSerializer
-from apps.alarms.shelving import shelve, unshelve
+from apps.alarms.shelving import shelve, take_out_of_service, unshelve
 from apps.sensors.api import AS_CSV, SELECTION
 from apps.sites.models import Role
 from apps.sites.rest import SiteAPI
@@ -79,13 +79,17 @@ class Acknowledge(EntryAPI):
 
 
 class Shelf(EntryAPI):
-    """Shelve it and its repeats for some minutes, or take it off the shelf. Methane cannot be shelved."""
+    """Shelve it and its repeats for some minutes, take it out of service, or undo either. Never for methane."""
 
     @extend_schema(request=ShelfSerializer)
     def post(self, request: Request, site: str, pk: int) -> Response:
         entry, shelf = self.get_object(), ShelfSerializer(data=request.data)
         shelf.is_valid(raise_exception=True)
-        shelve(entry, self.user, **shelf.validated_data)
+        given = shelf.validated_data
+        if given["out_of_service"]:
+            take_out_of_service(entry, self.user, given["reason"])
+        else:
+            shelve(entry, self.user, given["minutes"], given["reason"])
         return self.describe(entry)
 
     def delete(self, request: Request, site: str, pk: int) -> Response:

@@ -6,7 +6,10 @@ from collections.abc import Sequence
 from django.db import transaction
 
 from apps.alarms.answers import plain
+from apps.alarms.evaluation import own_alarms
+from apps.alarms.lifecycle import Kind, call_again
 from apps.alarms.limits import check_past
+from apps.alarms.models import Basis, State
 from apps.alarms.settling import CLOCK_ERROR, lock, rejudge
 from apps.sensors import store
 from apps.sensors.models import Calibration, Sensor
@@ -117,6 +120,15 @@ def _finish(calibration: Calibration, by: str) -> None:
     now = now_ms()
     calibration.is_over, calibration.ended_by = True, by if now < calibration.end_time else ""
     _set_end(calibration, max(min(now, calibration.end_time), calibration.start_time))
+    _recall(calibration.sensor, calibration.end_time)
+
+
+def _recall(sensor: Sensor, end: int) -> None:
+    """A reading that is still high at the end sounds, even if it only carries on an alarm that was answered."""
+    carried_on = own_alarms(sensor).open().filter(basis=Basis.MEASURED, start_time__lt=end, end_time__gte=end)
+    for alarm in carried_on.filter(is_historical=False):
+        if alarm.state == State.ACKNOWLEDGED:
+            call_again(alarm, Kind.RECALLED)
 
 
 def _set_end(calibration: Calibration, end: int) -> None:

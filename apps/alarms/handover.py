@@ -10,6 +10,7 @@ from apps.alarms import board
 from apps.alarms.answers import plain
 from apps.alarms.models import Alarm, AlertKind, AlertLevel, Basis, Entry, Event, now_ms
 from apps.alarms.shelving import shelves
+from apps.sensors.models import Calibration
 from apps.sites.models import Site
 from apps.sites.shifts import WorkedShift, shift_at
 
@@ -41,6 +42,16 @@ class Handover:
     @cached_property
     def missing_count(self) -> int:
         return sum(rows.count() for rows in self._unexplained)
+
+    @cached_property
+    def calibrations(self) -> list[Calibration]:
+        """Those under way, since their sensors will not sound."""
+        running = Calibration.objects.filter(sensor__site=self.site, is_over=False)
+        return list(running.select_related("sensor").order_by("end_time"))
+
+    @property
+    def calibrating_tags(self) -> list[str]:
+        return [calibration.sensor.tag for calibration in self.calibrations]
 
     @property
     def notes(self) -> list[Event]:

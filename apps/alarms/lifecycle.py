@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 
 from apps.alarms.models import ADVISORY, Alarm, Alert, Entry, Event, now_ms
 from apps.alarms.notifications import outbox
-from apps.sensors.readings import from_ms
+from apps.sensors.readings import from_ms, to_ms
 
 Kind = Event.Kind
 TABLES: dict[str, Any] = {"alarm": Alarm, "alert": Alert}
@@ -57,7 +57,7 @@ def mine_time(entry: Entry, time: int) -> str:
 
 
 def _summary(entry: Entry) -> str:
-    shelved = ", shelved" if entry.is_shelved else ""
+    shelved = f", {entry.state.label.lower()}" if entry.is_shelved else ""
     return f"{entry.get_level_display()}: {entry.title}, from {mine_time(entry, entry.start_time)}{shelved}"
 
 
@@ -67,6 +67,8 @@ def _keep_on_shelf(entries: Sequence[Entry], shelved: QuerySet[Any]) -> None:
     for entry in entries if shelves else ():
         if (until := shelves.get(tuple(entry.point.values()))) and not entry.is_statutory_methane:
             entry.shelved_until = until
+            if entry.is_out_of_service:  # which may last for months, so only the newest repeat holds it
+                shelved.filter(**entry.point).update(shelved_until=None)
             entry.save(update_fields=["shelved_until"])
 
 
@@ -88,20 +90,33 @@ def _news_among(alarms: list[Alarm]) -> list[Alarm]:
     news = []
     for alarm in sorted(alarms, key=lambda alarm: (alarm.start_time, alarm.rank)):
         earlier = known[alarm.sensor_id, alarm.rule, alarm.basis]
-        if any(other.level == alarm.level and _overlap(other, alarm) for other in earlier):
+        if any(other.level == alarm.level and restates(alarm, other) for other in earlier):
             continue  # `answers.carry_over` hands it what its predecessor had
         if worse := [other for other in earlier if other.rank > alarm.rank and other.start_time == alarm.start_time]:
-            _fall_back(alarm, worse[-1])
+            fall_back(alarm, worse[-1])
         else:
             news.append(alarm)
     return news
 
 
-def _overlap(old: Alarm, new: Alarm) -> bool:
-    return new.start_time <= old.end_time and (new.cleared_time is None or new.cleared_time > old.start_time)
+def restates(new: Alarm, old: Alarm) -> bool:
+    """Whether those who were told of the old one know of the new one.
+
+    An alarm stays open across a gap. When a feed fills the gap, what lay wholly within it is news, and so is what
+    began only after the answer.
+    """
+    if new.start_time > old.end_time or (new.cleared_time is not None and new.cleared_time <= old.start_time):
+        return False
+    if new.is_historical:
+        return True
+    ends_sooner, answered_at = new.end_time < old.end_time, old.acknowledged_at
+    if new.start_time > old.start_time:
+        return not ends_sooner and (answered_at is None or to_ms(answered_at) >= new.start_time)
+    # A gap that is filled reading by reading first joins its gas to the next alarm, and then parts the two.
+    return not (ends_sooner and old.is_late) or old.events.filter(kind__in=[Kind.RAISED, Kind.ACKNOWLEDGED]).exists()
 
 
-def _fall_back(alarm: Alarm, worse: Alarm) -> None:
+def fall_back(alarm: Alarm, worse: Alarm) -> None:
     alarm.acknowledged_at, alarm.acknowledged_by_id = worse.acknowledged_at, worse.acknowledged_by_id
     alarm.cause, alarm.action = worse.cause, worse.action
     alarm.save(update_fields=["acknowledged_at", "acknowledged_by", "cause", "action"])

@@ -6,6 +6,7 @@ from typing import Any
 from django.db import transaction
 
 from apps.alarms.answers import plain
+from apps.alarms.calibration_mode import running_calibration
 from apps.alarms.evaluation import own_alarms
 from apps.alarms.limits import LONGEST_REASON, check_past, edit_sensor
 from apps.alarms.models import Basis
@@ -57,8 +58,11 @@ def move_sensor(
 def retire_sensor(sensor: Sensor, person: Person, *, since: int | None = None, reason: str = "") -> None:
     """It is no longer expected to report. Its history stays, and a reading that still comes is judged as before."""
     last = _latest(sensor)
-    if sensor.is_retired:
+    # Readings from after its retirement can leave an exceedance open, which only retiring it again will end.
+    if sensor.is_retired and not own_alarms(sensor).open().exists():
         raise Refusal(f"{sensor.tag} is retired already. Move it to put it back in service.")
+    if running_calibration(sensor):
+        raise Refusal(f"{sensor.tag} is in calibration mode. End that first, so that its last reading is judged.")
     if not reason.strip():
         raise Refusal(f"Give the reason for retiring {sensor.tag}. It is kept with the change.")
     since = _dated(sensor, last, since)
@@ -67,7 +71,7 @@ def retire_sensor(sensor: Sensor, person: Person, *, since: int | None = None, r
         raise Refusal(f"{sensor.tag} has an exceedance that nobody has answered, and retiring it would end that.")
     sensor.retirements = [*(sensor.retirements or ()), since]
     _record(sensor, Action.RETIRED, since, person, reason, sensor.name, "", None)
-    rejudge(sensor, since, f"{sensor.tag} was retired")
+    rejudge(sensor, since, f"{sensor.tag} was retired", in_hindsight=True)
 
 
 @transaction.atomic
@@ -155,4 +159,4 @@ def _record(
     sensor.name, sensor.is_retired, sensor.version = place, action == Action.RETIRED, sensor.version + 1
     sensor.save(update_fields=["name", "is_retired", "retirements", "version"])
     if sensor.kind == "co":
-        settle_pairs(sensor.site_id, since, f"{sensor.tag} was {action}")
+        settle_pairs(sensor.site_id, since, f"{sensor.tag} was {action}", in_hindsight=True)

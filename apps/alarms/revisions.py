@@ -50,6 +50,7 @@ class Draft:
         self.overlaps = Overlaps()  # known once it is published
         self.on_publish: list[Callable[[], None]] = []  # run within the publishing commit
         self.dating = NOW
+        self.relimited: list[Sensor] = []  # those with readings whose limits it changed, known once it is published
         self._now = now_ms()
         self._view = store.View()
         self._writer = store.Writer()
@@ -153,6 +154,8 @@ class Draft:
         after = register.changed(sensor, self._changes[sensor.tag], self.dating.since, self._now)
         register.pin_unit(sensor, after, sparing=self._added)  # again, for what feeds wrote meanwhile
         register.save_change(sensor, after, self.row.user or self.dating.by, self.dating.reason or self.row.reason)
+        if sensor.last_time is not None and sensor.timeline != after.timeline:
+            self.relimited.append(after)
         if sensor.pk not in self._spans and register.outdates(sensor, after):
             self._overtaken.append(after)
         return after

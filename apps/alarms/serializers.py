@@ -26,7 +26,7 @@ class EntrySerializer(serializers.Serializer):
     acknowledged_at = serializers.SerializerMethodField(allow_null=True)
     cause = serializers.CharField()
     action = serializers.CharField()
-    shelved_until = MineTime(allow_null=True)
+    shelved_until = MineTime(source="shelf_end", allow_null=True)
     escalations = serializers.IntegerField()
 
     @extend_schema_field(OpenApiTypes.DATETIME)
@@ -89,7 +89,8 @@ class AnswerSerializer(serializers.Serializer):
 
 
 class ShelfSerializer(serializers.Serializer):
-    minutes = serializers.IntegerField()
+    minutes = serializers.IntegerField(default=0)
+    out_of_service = serializers.BooleanField(default=False, help_text="In place of minutes. It takes an engineer.")
     reason = serializers.CharField()
 
 
@@ -132,6 +133,7 @@ class HandoverSerializer(serializers.Serializer):
     missing_count = serializers.IntegerField(read_only=True)
     missing_causes = EntrySerializer(many=True, read_only=True, help_text="The newest 50.")
     shelves = EntrySerializer(many=True, read_only=True)
+    calibrating = serializers.ListField(source="calibrating_tags", child=serializers.CharField(), read_only=True)
     notes = AlarmEventSerializer(many=True, read_only=True)
 
 

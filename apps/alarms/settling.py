@@ -82,26 +82,29 @@ def _only_going_on(difference: Difference, alarms: dict[int, Alarm]) -> dict[int
     )
 
 
-def settle_afresh(sensor: Sensor, first: int, reason: str = LIVE) -> None:
+def settle_afresh(sensor: Sensor, first: int, reason: str = LIVE, in_hindsight: bool = False) -> None:
     """After any other change from `first` on. It takes nothing in the register on trust."""
-    _apply(compare(sensor, first, LATEST), reason, fed=range(0))
+    _apply(compare(sensor, first, LATEST), reason, range(0), in_hindsight)
     if sensor.kind == "co":
-        settle_pairs(sensor.site_id, first, reason)
+        settle_pairs(sensor.site_id, first, reason, in_hindsight=in_hindsight)
 
 
-def rejudge(sensor: Sensor, first: int, reason: str) -> None:
+def rejudge(sensor: Sensor, first: int, reason: str, in_hindsight: bool = False) -> None:
     """The same, after a change that an import under way knows nothing of, and must allow for when it is published."""
-    settle_afresh(sensor, first, reason)
+    settle_afresh(sensor, first, reason, in_hindsight)
     Sensor.objects.filter(pk=sensor.pk).update(fed_from=Least(Coalesce(F("fed_from"), Value(first)), Value(first)))
 
 
-def settle_pairs(site_id: int, first: int, reason: str, fed: range = range(0)) -> None:
+def settle_pairs(site_id: int, first: int, reason: str, fed: range = range(0), in_hindsight: bool = False) -> None:
     for difference in compare_pairs(site_id, first):
-        _apply(difference, reason, fed)
+        _apply(difference, reason, fed, in_hindsight)
 
 
-def _apply(difference: Difference, reason: str, fed: range) -> None:
-    """`fed` holds the times of the readings that have just come."""
+def _apply(difference: Difference, reason: str, fed: range, in_hindsight: bool = False) -> None:
+    """`fed` holds the times of the readings that have just come.
+
+    What is found `in_hindsight`, as when a sensor is placed, is history unless a feed shows that it is going on.
+    """
     sensor, outdated = difference.sensor, difference.outdated
     former = list(Alarm.objects.filter(pk__in=outdated).order_by()) if outdated else []
     cleared = _extend_open_alarms(difference, former)
@@ -109,14 +112,14 @@ def _apply(difference: Difference, reason: str, fed: range) -> None:
     if outdated:
         revision = Revision.objects.create(site_id=sensor.site_id, reason=reason, published_at=timezone.now())
         supersede(list(outdated), revision)
-    overdue = now_ms() - LATE
+    overdue, began_late = now_ms() - LATE, {alarm.start_time for alarm in former if alarm.is_late}
     shared = {"site_id": sensor.site_id, "sensor": sensor, "unit": register_unit(sensor), "raised_by": revision}
     raised = Alarm.objects.bulk_create(
         Alarm(
             **shared,
             **facts._asdict(),
-            is_historical=False,
-            is_late=facts.start_time in fed and facts.start_time < overdue,
+            is_historical=in_hindsight and (facts.cleared_time is not None or sensor.fed_by is None),
+            is_late=(facts.start_time in fed and facts.start_time < overdue) or facts.start_time in began_late,
         )
         for facts in difference.missing
     )

@@ -6,7 +6,9 @@ from django.db import transaction
 from apps.alarms.answers import held, plain, wait_for_feeds
 from apps.alarms.lifecycle import TABLES, Kind, call_again, mine_time
 from apps.alarms.models import Entry, Event, ResponsePolicy, now_ms
-from apps.sites.models import Site
+from apps.sensors.readings import LATEST
+from apps.sites.access import admit
+from apps.sites.models import Role, Site
 from minesafety.refusal import Refusal
 
 MINUTE = 60_000
@@ -25,17 +27,28 @@ def shelve(entry: Entry, user: User | None, minutes: int, reason: str) -> None:
         raise Refusal(f"Shelve for 1 to {longest:,} minutes.")
     if not reason:
         raise Refusal("Say why it is being shelved.")
-    until, repeats = now_ms() + minutes * MINUTE, TABLES[row.noun].objects.filter(**row.point)
-    standing = repeats.filter(cleared_time=None) | repeats.filter(waiting_since__isnull=False)
-    covered = standing | repeats.filter(shelved_until__isnull=False) | repeats.filter(pk=row.pk)
-    covered.update(shelved_until=until, waiting_since=None)
+    _quieten(row, until := now_ms() + minutes * MINUTE)
     Event.about(row, Kind.SHELVED, f"Until {mine_time(row, until)}: {reason}", user).save()
     entry.refresh_from_db()
 
 
 @transaction.atomic
+def take_out_of_service(entry: Entry, user: User, reason: str) -> None:
+    """A shelf with no end, for the time of a repair. It takes an engineer, and `unshelve` undoes it."""
+    admit(user, entry.site.slug, Role.ENGINEER)
+    row, reason = held(entry), plain(reason, "A reason")
+    if not row.may_leave_service:
+        raise Refusal("Only the alert of one silent or faulty sensor, or of a machine, can be taken out of service.")
+    if not reason:
+        raise Refusal("Say why it is being taken out of service.")
+    _quieten(row, LATEST)
+    Event.about(row, Kind.DISABLED, reason, user).save()
+    entry.refresh_from_db()
+
+
+@transaction.atomic
 def unshelve(entry: Entry, user: User | None) -> None:
-    if held(entry).shelved_until is None:
+    if not TABLES[entry.noun].objects.filter(**held(entry).point, shelved_until__isnull=False).exists():
         raise Refusal("It is not shelved.")
     _bring_back(entry, user)
     entry.refresh_from_db()
@@ -52,6 +65,13 @@ def end_expired_shelves() -> None:
         with transaction.atomic():
             wait_for_feeds(entry)
             _bring_back(entry, None, due_by=now_ms())
+
+
+def _quieten(entry: Entry, until: int) -> None:
+    repeats = TABLES[entry.noun].objects.filter(**entry.point)
+    standing = repeats.filter(cleared_time=None) | repeats.filter(waiting_since__isnull=False)
+    covered = standing | repeats.filter(shelved_until__isnull=False) | repeats.filter(pk=entry.pk)
+    covered.update(shelved_until=until, waiting_since=None)
 
 
 def _newest_of_each(**tests: object) -> list[Entry]:

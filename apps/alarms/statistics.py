@@ -113,9 +113,10 @@ class Statistics:
 
     @cached_property
     def median_seconds_to_acknowledge(self) -> float | None:
+        """Late ones are left out, as nobody could have answered them before they arrived."""
         waits = [
             to_ms(answered) - start
-            for rows in (self._exceedances.filter(is_historical=False), self._alerts)
+            for rows in (self._exceedances.filter(is_historical=False, is_late=False), self._alerts)
             for answered, start in rows.values_list("acknowledged_at", "start_time").exclude(acknowledged_at=None)
             if answered
         ]

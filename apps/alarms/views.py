@@ -11,7 +11,7 @@ from apps.alarms.answers import acknowledge, acknowledge_many
 from apps.alarms.models import Alarm, Entry, Level, ResponsePolicy, now_ms
 from apps.alarms.plans import attach_plans
 from apps.alarms.register import alarms_csv, chosen_alarms
-from apps.alarms.shelving import shelve, unshelve
+from apps.alarms.shelving import shelve, take_out_of_service, unshelve
 from apps.sensors import charts
 from apps.sites.access import SiteRequest, site_page
 from apps.sites.models import Role, Site
@@ -94,6 +94,8 @@ def _respond(request: SiteRequest, entry: Entry) -> None:
     if "shelve" in given:
         minutes = given.get("minutes", "")[:9]
         shelve(entry, request.user, int(minutes) if minutes.isdecimal() else 0, given.get("reason", ""))
+    elif "out_of_service" in given:
+        take_out_of_service(entry, request.user, given.get("reason", ""))
     elif "unshelve" in given:
         unshelve(entry, request.user)
     else:

@@ -9,6 +9,7 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.utils import timezone
 
+from apps.alarms.outcomes import limits_outcome
 from apps.alarms.revisions import NOW, Dating, Draft, Progress, revise
 from apps.datasets.downloads import UNREADABLE_COLUMNS
 from apps.datasets.layouts.mapping import Mapping
@@ -54,6 +55,7 @@ class Reading:
         """Called within the commit that publishes the draft."""
         report = self.reader.report
         outcome = {"register": self.register, "files_together": files_together, **_overlaps(self.draft)}
+        outcome["limits"] = limits_outcome(self.draft) if self.register else []
         interpretation = self.file.interpretations.create(
             source=self.source, mapping=self.reader.mapping.to_json(), report=report.to_json() | outcome
         )

@@ -25,7 +25,7 @@ def headline(file: Import) -> str:
         first, last = (file.site.iso(from_ms(report[end])) for end in ("first_time", "last_time"))
         sensors = counted(sum(sensor["count"] > 0 for sensor in report["sensors"]), "sensor")
         parts.append(f"{counted(report['readings'], 'reading')} of {sensors}, from {first} to {last}.")
-    return " ".join(parts)
+    return " ".join([*parts, *report.get("limits", ())])
 
 
 def conflict_values(conflict: dict[str, Any]) -> str:

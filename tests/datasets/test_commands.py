@@ -38,6 +38,17 @@ def test_register_and_readings_in_any_order(command, write, order):
     assert not any(sensor.needs for sensor in command.site.sensors.all())
 
 
+def test_a_register_says_which_readings_its_limits_reach(command, write):
+    command("import_readings", write(WIDE))
+    said = command("import_sensors", write("tag,kind,unit,warning,alarm\nT1,methane,%,2,3\n", "lax.csv"))
+    assert "The limits of T1 apply to all history" in said
+    strict = write("tag,warning,alarm\nT1,0.8,1\n", "strict.csv")
+    said = command("import_sensors", strict)
+    assert "hold after 2026-03-14T08:01:00" in said and "--correction" in said and not command.alarms()
+    assert "Alarms found: 1; superseded: 0" in command("import_sensors", strict, "--correction")
+    assert command.alarms() == ALARMS
+
+
 def test_a_blank_cell_erases_no_limit_and_a_bad_row_changes_nothing(command, write):
     command("import_sensors", write(REGISTER))
     command("import_sensors", write("Tag;Name;Kind;Unit;Warning;Alarm\nt1;;;;;0,9 %\n"))

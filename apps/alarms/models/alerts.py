@@ -69,6 +69,12 @@ class Alert(Entry):
         return self.kind
 
     @property
+    def may_leave_service(self) -> bool:
+        """Only what tells of one instrument or machine that awaits repair. Never gas, fire or a whole feed."""
+        is_of_an_instrument = self.kind in (AlertKind.SILENT, AlertKind.FAULTY) and self.sensor_id is not None
+        return is_of_an_instrument or self.kind == AlertKind.EQUIPMENT
+
+    @property
     def is_statutory_methane(self) -> bool:
         """Over range is a reading of gas. Silence and faults are not."""
         return self.kind in (AlertKind.OVER_RANGE, AlertKind.RULE) and super().is_statutory_methane

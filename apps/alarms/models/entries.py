@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 from django.conf import settings
 from django.db import models
 
-from apps.sensors.readings import now_ms
+from apps.sensors.readings import LATEST, now_ms
 
 ADVISORY = "advisory"
 RANKS = {ADVISORY: 0, "warning": 1, "alarm": 2, "cutoff": 3}
@@ -31,7 +31,7 @@ class Entry(models.Model):
     )
     cause = models.TextField(blank=True, db_default="")
     action = models.TextField(blank=True, db_default="")
-    shelved_until = models.BigIntegerField(null=True)
+    shelved_until = models.BigIntegerField(null=True)  # LATEST while it is out of service
     waiting_since = models.BigIntegerField(null=True)  # for an answer; none when nobody is left to call
     escalations = models.PositiveSmallIntegerField(db_default=0)
 
@@ -71,6 +71,10 @@ class Entry(models.Model):
         return self.sensor_id is not None and self.sensor.is_statutory
 
     @property
+    def may_leave_service(self) -> bool:
+        return False
+
+    @property
     def is_suppressed(self) -> bool:
         return False
 
@@ -102,13 +106,21 @@ class Entry(models.Model):
         return self.shelved_until is not None and self.shelved_until > now_ms() and not self.is_statutory_methane
 
     @property
+    def is_out_of_service(self) -> bool:
+        return self.shelved_until == LATEST
+
+    @property
+    def shelf_end(self) -> int | None:
+        return None if self.is_out_of_service else self.shelved_until
+
+    @property
     def state(self) -> State:
         if not self.is_open and self.acknowledged_at:
             return State.NORMAL
         if self.is_historical:
             return State.HISTORICAL
         if self.is_shelved:
-            return State.SHELVED
+            return State.OUT_OF_SERVICE if self.is_out_of_service else State.SHELVED
         if self.acknowledged_at:
             is_retired = self.sensor_id is not None and self.sensor.is_retired
             return State.OUT_OF_SERVICE if is_retired else State.ACKNOWLEDGED

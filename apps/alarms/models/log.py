@@ -33,6 +33,8 @@ class Event(models.Model):
         ACTION = "action", "Action taken"
         SHELVED = "shelved"
         UNSHELVED = "unshelved", "Back from the shelf"
+        DISABLED = "disabled", "Taken out of service"
+        RECALLED = "recalled", "Still beyond after calibration"
         ESCALATED = "escalated"
         SUPERSEDED = "superseded"
         CONTINUED = "continued"

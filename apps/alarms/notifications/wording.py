@@ -50,6 +50,7 @@ def _line(entry: Any, event: Event) -> str:
         "Its readings arrived late": entry.is_exceedance and entry.is_late,
         "Suspect: the sensor reported a fault": entry.is_exceedance and entry.basis == Basis.SUSPECT,
         "Its time on the shelf is over": event.kind == Kind.UNSHELVED,
+        "Still beyond its limit after calibration": event.kind == Kind.RECALLED,
         f"Acknowledged by {entry.acknowledged_by}": entry.acknowledged_at,
     }
     return ". ".join([_headline(entry, event), *(words for words, holds in facts.items() if holds)]) + "."

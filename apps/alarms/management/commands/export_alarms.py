@@ -13,7 +13,7 @@ class Command(MineCommand):
     def add_arguments(self, parser: CommandParser) -> None:
         add_site_and_period(parser)
         parser.add_argument("--sensor", help="a tag")
-        parser.add_argument("--level", help="warning or alarm")
+        parser.add_argument("--level", help="warning, alarm or cutoff")
         parser.add_argument("--state", help="open, unacknowledged or superseded")
 
     def handle(self, **options: Any) -> None:
