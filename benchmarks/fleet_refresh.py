@@ -17,6 +17,7 @@ from benchmarks.forecast_refresh import MINUTE, START, timed
 
 HOUR = 60 * MINUTE
 AGE, ROUNDS = 140, 5  # running hours before the first round, which every simulated life outlasts
+YEAR, SLOWER = 8760, 63  # the hours that each machine remembers, and by how much lives are drawn out to outlast them
 TAUGHT = 24  # lives
 
 
@@ -28,6 +29,8 @@ def measure(count: int, model: str) -> None:
     from apps.alarms.ingest import ingest
     from apps.equipment.fleet import standings
     from apps.equipment.layouts.runs import Runs, Unit
+    from apps.equipment.memory import TREND_BUCKETS, Past
+    from apps.equipment.models import Memory
     from apps.equipment.register import save_machine
     from apps.equipment.sets import import_runs
     from apps.jobs.runner import run_here
@@ -48,9 +51,21 @@ def measure(count: int, model: str) -> None:
     def report(work: str, samples: list[tuple[float, float]]) -> None:
         print(work, *(f"{statistics.median(each):.3f}" for each in zip(*samples, strict=True)), sep=",", flush=True)
 
+    def drawn_out(signals: np.ndarray) -> np.ndarray:
+        return signals.repeat(SLOWER, axis=0).astype("f4")
+
+    def remember_a_year() -> None:
+        """What a year of refreshes leaves behind, with a full trend. Its readings would take hours to store."""
+        end = START + AGE * HOUR
+        for fan in fans:
+            past = Past(drawn_out(fan.signals)[:YEAR], end - HOUR * np.arange(YEAR)[::-1])
+            past.health_times, past.life_times = past.cycle_times[-2 * TREND_BUCKETS :], past.cycle_times[-2000::6]
+            past.healths, past.lives = rng.random(len(past.health_times)), rng.random((len(past.life_times), 4))
+            Memory.objects.filter(machine__name=fan.name).update(archive=past.to_bytes())
+
     call_command("migrate", verbosity=0)
     site, fans, rng = create_site("large", is_simulated=True), simulate(count, seed=1), np.random.default_rng(0)
-    units = [Unit(one.name, one.signals.astype("f4"), life_left=0, fault=one.fault) for one in simulate(TAUGHT, seed=2)]
+    units = [Unit(one.name, drawn_out(one.signals), life_left=0, fault=one.fault) for one in simulate(TAUGHT, seed=2)]
     dataset, _ = import_runs(site, "fans", Runs("runs", list(CHANNELS), units), "simulated", "benchmark")
     run_here(start_run(site, "faults", "benchmark", dataset=dataset, model=model, in_foreground=True).job)
     print("work,wall_seconds,cpu_seconds")
@@ -60,6 +75,7 @@ def measure(count: int, model: str) -> None:
             links = [(f"{fan.name} {role}", role) for role in CHANNELS]
             save_machine(site, None, links, name=fan.name, kind="fan", dataset=dataset)
         report("first scoring of the whole history", [timed(partial(refresh_site, site))])
+        remember_a_year()
         hourly: list[tuple[float, float]] = []
         each_minute: list[tuple[float, float]] = []
         for hour in range(AGE, AGE + ROUNDS):

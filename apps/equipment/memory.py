@@ -10,7 +10,7 @@ from safetensors import SafetensorError
 
 from apps.equipment.models import DAY
 
-FORMAT = 1  # all that was kept in another is worked out again from the readings
+FORMAT = 2  # all that was kept in another is worked out again from the readings
 TREND_SPAN, TREND_BUCKETS = 90 * DAY, 1000
 LIFE_COLUMNS = ("remaining_life", "low", "high", "risk")
 
@@ -57,9 +57,16 @@ class Recent(Packed):
 class Past(Packed):
     """It changes once a cycle: a running hour, unless the machine says otherwise."""
 
-    cycle_values: np.ndarray  # (cycles, channels), since the last repair
+    cycle_values: np.ndarray  # (cycles, channels): those since the last repair that are not yet in a block
     cycle_times: np.ndarray = field(default_factory=_no_times)
+    blocks: np.ndarray = field(default_factory=lambda: np.empty(0, np.float32))  # as `faults_blocks` keeps them
+    block_times: np.ndarray = field(default_factory=_no_times)
+    folded: int = 0  # the cycles that have gone into blocks
     health_times: np.ndarray = field(default_factory=_no_times)
     healths: np.ndarray = field(default_factory=lambda: np.empty(0))
     life_times: np.ndarray = field(default_factory=_no_times)
     lives: np.ndarray = field(default_factory=lambda: np.empty((0, len(LIFE_COLUMNS))))
+
+    def drop_cycles(self) -> None:
+        """Where no model reads them. Any that comes to has the history replayed."""
+        self.cycle_times, self.cycle_values = self.cycle_times[:0], self.cycle_values[:0]

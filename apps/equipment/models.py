@@ -70,6 +70,7 @@ class Entry(models.Model):
         REPAIR = "repair"
         INSPECTION = "inspection"
         NEW_NORMAL = "new_normal"  # an engineer accepts a change, such as a fan's new duty
+        KEPT = "kept", "Normal kept"  # an engineer finds that it still holds after a sensor was moved or replaced
 
     machine = models.ForeignKey(Machine, models.CASCADE, related_name="entries")
     time = models.BigIntegerField()
@@ -103,6 +104,7 @@ class Attachment(models.Model):
 
     class Meta:
         ordering = ["-time", "-id"]
+        indexes = [models.Index(fields=["machine", "kind", "time"], name="attachments_by_time")]
 
 
 class Score(models.Model):

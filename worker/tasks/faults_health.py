@@ -72,7 +72,8 @@ class Track:
         assert past
         first = len(recent.times) - recent.waiting
         times, values = whole_cycles(recent.times[first:], recent.values[first:], self.cycle_size)
-        past.cycle_times, past.cycle_values = np.r_[past.cycle_times, times], np.r_[past.cycle_values, values]
+        past.cycle_times = np.concatenate([past.cycle_times, times])
+        past.cycle_values = np.concatenate([past.cycle_values, values])
         moved = slice(first, None if all_of_it else first + len(times) * self.cycle_size)
         _extend_trend(past, recent.times[moved], recent.healths[moved])
         recent.waiting -= len(times) * self.cycle_size
@@ -92,7 +93,8 @@ class Track:
 
     def _run(self, running: Steps) -> None:
         recent, found, count = self.recent, self.found, len(running)
-        recent.times, recent.values = np.r_[recent.times, running.times], np.r_[recent.values, running.values]
+        recent.times = np.concatenate([recent.times, running.times])
+        recent.values = np.concatenate([recent.values, running.values])
         recent.waiting, recent.since_normal = recent.waiting + count, recent.since_normal + count
         found.running_hours += count * self.width / HOUR
         healths = np.full(count, np.nan)
@@ -105,7 +107,7 @@ class Track:
             if not np.isnan((healths := judged.score[rows[-count:]])[-1]):
                 found.health, found.health_time = float(healths[-1]), int(running.times[-1])
                 found.health_drivers = plain_drivers(judged.drivers(self.rig.roles))
-        recent.healths = np.r_[recent.healths, healths]
+        recent.healths = np.concatenate([recent.healths, healths])
 
 
 def replayed(rig: Rig, basis: str, cycle_minutes: int, now: int, before: Track | None) -> Track:
@@ -175,7 +177,9 @@ def _spaced(times: np.ndarray, values: np.ndarray, width: int) -> tuple[np.ndarr
 def _extend_trend(past: Past, times: np.ndarray, healths: np.ndarray) -> None:
     """Thinned as readings are, so that the worst moment of every stretch survives."""
     known = ~np.isnan(healths)
-    trend = Readings.of(np.r_[past.health_times, times[known]], np.r_[past.healths, healths[known]])
+    trend = Readings.of(
+        np.concatenate([past.health_times, times[known]]), np.concatenate([past.healths, healths[known]])
+    )
     if len(trend):
         trend = trend[trend.times > trend.times[-1] - TREND_SPAN]
     if len(trend) > 3 * TREND_BUCKETS:

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 import safetensors.numpy
-from django.db.models import QuerySet
+from django.db.models import OuterRef, QuerySet, Subquery
 
 from apps.equipment import sound
 from apps.equipment.attachments import content_of
-from apps.equipment.models import Attachment
+from apps.equipment.models import Attachment, Machine
 from minesafety import images
 from minesafety.refusal import Refusal
 from worker.ml.faults import media
@@ -30,6 +30,15 @@ def encode(kind: str, content: bytes, name: str) -> np.ndarray:
     if kind == Attachment.Kind.SOUND:
         return media.encode_sound(*sound.decode(content, name))
     return media.encode_picture(images.decode(content, name, LONGEST_SIDE))
+
+
+def newest_of(machines: list[int]) -> QuerySet[Attachment]:
+    """Each machine's last recording and last photo, which are all that its present score reads."""
+    own = Attachment.objects.filter(machine=OuterRef("pk")).values("pk")
+    newest = Machine.objects.filter(pk__in=machines).values_list(
+        *(Subquery(own.filter(kind=kind)[:1]) for kind in Attachment.Kind.values)
+    )
+    return Attachment.objects.filter(pk__in=[pk for row in newest for pk in row if pk])
 
 
 def taken_of(attachments: QuerySet[Attachment]) -> dict[int, list[Taken]]:

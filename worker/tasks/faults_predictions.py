@@ -17,7 +17,7 @@ from worker.tasks.faults_data import has_separate_rows, machines_of
 from worker.tasks.model_files import load_fitted
 
 if TYPE_CHECKING:
-    from worker.ml.faults.predictor import Predictor
+    from worker.tasks.faults_blocks import FleetPredictor
 
 COLUMNS = ["unit", "remaining_life", "low", "high", "risk"]
 MOST_ROWS = 20_000
@@ -30,16 +30,16 @@ class Predictions:
     notes: list[str]
 
 
-def predictor_of(version: ModelVersion) -> "Predictor":
+def predictor_of(version: ModelVersion) -> "FleetPredictor":
     return _loaded(version, str(version.file.name))
 
 
 @lru_cache(maxsize=16)
-def _loaded(version: ModelVersion, file_name: str) -> "Predictor":
+def _loaded(version: ModelVersion, file_name: str) -> "FleetPredictor":
     """The file's name is in the key because ids come round again after a restore."""
-    from worker.ml.faults.predictor import Predictor  # a mine with health scores alone never loads it
+    from worker.tasks.faults_blocks import FleetPredictor  # a mine with health scores alone never loads it
 
-    return Predictor(load_fitted(version))
+    return FleetPredictor(load_fitted(version))
 
 
 def guesses_faults(version: ModelVersion) -> bool:
@@ -89,7 +89,7 @@ def _cells(said: Assessment, names_faults: bool) -> list[Any]:
     return cells + likeliest * names_faults
 
 
-def _notes(version: ModelVersion, predictor: "Predictor", within: float | None) -> list[str]:
+def _notes(version: ModelVersion, predictor: "FleetPredictor", within: float | None) -> list[str]:
     notes = [f"Scored with {version}{', trained on simulated data' * version.is_simulated}."]
     if version.details["kind"] == "life":
         unit = predictor.unit

@@ -8,6 +8,7 @@ from collections import defaultdict
 from contextlib import suppress
 from datetime import datetime
 from functools import lru_cache
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -29,6 +30,7 @@ from apps.sensors.models import Sensor
 from apps.sensors.readings import EARLIEST, LATEST, to_ms
 from apps.sites.models import Site
 from apps.training.models import ModelVersion
+from minesafety.bulk import fetch_rows, insert_rows
 from minesafety.refusal import Refusal
 from worker.ml.faults import health
 from worker.tasks.faults_health import Track, replayed
@@ -39,7 +41,7 @@ logger = logging.getLogger(__name__)
 TURN_SECONDS = 3  # for replaying histories; then forecasts get the lane, and the rest wait for the next turn
 LONGEST_BACKLOG = DAY  # more than this is replayed, which streams it
 MACHINES_A_COMMIT = 100
-SCORE_FIELDS = ["basis", "read_until", "step", "seen_time", "stale_time", "findings", "recent"]
+SCORE_COLUMNS = ["machine_id", "basis", "read_until", "step", "seen_time", "stale_time", "findings", "recent"]
 
 
 def refresh_all(job: Job | None = None) -> None:
@@ -124,16 +126,17 @@ class Refresh:
         for track in tracks:
             if track.rig.machine.failed_time is not None:
                 track.found = Findings()
+            if track.past and track.found.model_time is None and not track.found.error:
+                track.past.drop_cycles()
             track.score.findings, track.score.recent = track.found.to_json(), track.packed()
-        pasts = [Memory(machine=track.rig.machine, archive=track.past.to_bytes()) for track in tracks if track.past]
+        pasts = [(track.rig.machine.pk, track.past.to_bytes()) for track in tracks if track.past]
         with transaction.atomic():
             # Scores from before a repair that was logged meanwhile must not come back.
             locked = Machine.objects.select_for_update().filter(pk__in=[track.rig.machine.pk for track in tracks])
             changes = dict(locked.order_by("pk").values_list("pk", "changes"))
             valid = [track for track in tracks if changes.get(track.rig.machine.pk) == track.rig.machine.changes]
-            upsert: dict[str, Any] = {"update_conflicts": True, "unique_fields": ["machine"]}
-            Score.objects.bulk_create([track.score for track in valid], update_fields=SCORE_FIELDS, **upsert)
-            Memory.objects.bulk_create(pasts, update_fields=["archive"], **upsert)
+            _overwrite(Score, SCORE_COLUMNS, [attrgetter(*SCORE_COLUMNS)(track.score) for track in valid])
+            _overwrite(Memory, ["machine_id", "archive"], pasts)
             opened = open_keys(self.site, alerts.KIND)
             for track in valid:
                 machine, score = track.rig.machine, track.score
@@ -160,9 +163,16 @@ class Refresh:
         return Track(rig, score, Findings.from_json(score.findings), recent, self._cycle_minutes(rig))
 
 
+def _overwrite(model: type[Score | Memory], columns: list[str], rows: list[tuple[Any, ...]]) -> None:
+    """Each row begins with its machine's id."""
+    if rows:
+        model.objects.filter(machine__in=[row[0] for row in rows]).delete()
+        insert_rows(model, columns, rows)
+
+
 def _close_cycles(tracks: list[Track]) -> None:
     rows = Memory.objects.filter(machine__in=[track.rig.machine.pk for track in tracks])
-    archives = dict(rows.values_list("machine", "archive"))
+    archives = dict(fetch_rows(rows.values_list("machine", "archive")))
     for track in tracks:
         track.past = Past.from_bytes(archives.get(track.rig.machine.pk, b""))
         if track.past:

@@ -1,5 +1,5 @@
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import pairwise
 from operator import itemgetter
 from typing import Any, NamedTuple
@@ -47,7 +47,8 @@ class View:
 
     def chunks_of(self, sensors: Sequence[Sensor], start: int, end: int) -> QuerySet[Chunk]:
         counts = Q(source__state=Source.State.VISIBLE) | Q(source__in=self.shown)
-        rows = Chunk.objects.filter(counts, sensor__in=sensors, last_time__gte=start, first_time__lt=end)
+        ids = [sensor.pk for sensor in sensors]
+        rows = Chunk.objects.filter(counts, sensor__in=ids, last_time__gte=start, first_time__lt=end)
         return rows.exclude(source__in=self.hidden) if self.hidden else rows
 
     def rows(self, sensors: Sequence[Sensor], start: int, end: int, *names: str, **computed: Any) -> list[Any]:
@@ -206,4 +207,5 @@ def _merged(parts: list[Readings]) -> Readings:
 
 
 def in_unit(sensor: Sensor, unit: str, readings: Readings) -> Readings:
-    return sensor.flag_calibration(replace(readings, values=convert(readings.values, sensor.kind, unit, sensor.unit)))
+    values = convert(readings.values, sensor.kind, unit, sensor.unit)
+    return sensor.flag_calibration(Readings(readings.times, values, readings.qualities))
