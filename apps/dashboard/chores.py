@@ -38,7 +38,6 @@ def chores(site: Site, sensors: Sequence[Sensor], forecasts: SiteForecasts) -> l
     drafts = site.reports.filter(archive.STATES["draft"], asked_by=schedules.NAME).count()
     waiting = [
         ("Settle", unsettled, "sensor", "with a kind or limits to confirm", "sensors"),
-        ("Calibrate", sum(due.is_overdue for due in due_dates(site)), "sensor", "overdue", "calibrations"),
         ("Confirm", uploads, "upload", "not yet imported", "imports"),
         ("Calibrate", overdue, "sensor", "overdue for calibration", "calibrations"),
         ("Revise", affected, "signed report", "that later data affects", "stored-reports"),

@@ -1,4 +1,4 @@
-"""Which machine needs attention first, and why. Three queries, whatever the size of the fleet."""
+"""Which machine needs attention first, and why. Four queries, whatever the size of the fleet."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,9 +11,11 @@ from apps.alarms.models import Alarm
 from apps.equipment import alerts
 from apps.equipment.findings import EDGE_OF_NORMAL, HIGH_RISK, Findings
 from apps.equipment.models import Machine, Score
+from apps.equipment.reviews import changes_since_normals
 from apps.equipment.wording import reasons
 from apps.sensors.readings import to_ms
 from apps.sites.models import Site
+from apps.training.reviews import in_words
 from minesafety.refusal import Refusal
 
 ADVISORY, ATTENTION = "advisory", "attention"
@@ -32,6 +34,7 @@ STATES = {
     "stale": ("No recent data", ATTENTION),
     "incomplete": ("A sensor is not reporting", ATTENTION),
     "unwatched": ("A sensor has no normal", ATTENTION),
+    "review": ("Its normal is up for review", ATTENTION),
     "stopped": ("Stopped", ""),
     "learning": ("Learning its normal", ATTENTION),
     "normal": ("Normal", ""),
@@ -49,6 +52,7 @@ class Standing:
     within: float | None  # the horizon that was asked for, in running hours
     opened: set[str]  # the keys of open alerts
     is_at_limit: bool
+    review: str  # what has happened to its sensors since its normal began
 
     @cached_property
     def found(self) -> Findings:
@@ -78,6 +82,7 @@ class Standing:
             "stale": not self.is_current,
             "incomplete": bool(found.missing),
             "unwatched": bool(found.unlearnt),
+            "review": bool(self.review),
             "stopped": found.is_stopped,
             "learning": found.health is None and found.risk is None,
         }
@@ -129,6 +134,10 @@ class Standing:
 
     @property
     def why(self) -> str:
+        return f"{self._cause} {self.review}.".strip() if self.review else self._cause
+
+    @property
+    def _cause(self) -> str:
         found = self.found
         if self.state in ("high_risk", "abnormal", "at_limit"):
             return reasons(self.drivers)
@@ -158,7 +167,12 @@ def standings(site: Site, within: float | None = None, only: int | None = None) 
     now, opened = to_ms(timezone.now()), open_keys(site, alerts.KIND)
     exceedances = Alarm.objects.current().open().filter(sensor__machine_channels__machine__site=site)
     at_limit = set(exceedances.order_by().values_list("sensor__machine_channels__machine", flat=True))
-    found = [Standing(one, getattr(one, "score", None), now, within, opened, one.pk in at_limit) for one in listed]
+    changes = changes_since_normals(site)
+    reviews = {one.pk: "" if one.is_retired else in_words(changes[one.pk]) for one in listed}
+    found = [
+        Standing(one, getattr(one, "score", None), now, within, opened, one.pk in at_limit, reviews[one.pk])
+        for one in listed
+    ]
     return sorted(found, key=lambda standing: standing.rank)
 
 

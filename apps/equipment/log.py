@@ -97,7 +97,7 @@ def checked_note(note: str) -> str:
 
 def _take_effect(machine: Machine, entry: Entry) -> None:
     """At once, with no worker: a repair must not leave the old scores standing."""
-    if entry.event == Event.INSPECTION:
+    if entry.event in (Event.INSPECTION, Event.KEPT):
         return
     life = lives_of(machine.entries.filter(withdrawn_at=None))[-1]
     repaired, failed = life.start if life.start > EARLIEST else None, life.end if life.failed else None

@@ -2,7 +2,7 @@ from typing import Any
 
 from rest_framework import serializers
 
-from apps.anomalies.forms import DATE_ORDERS
+from apps.datasets.tables.moments import DATE_ORDERS
 from apps.equipment.fleet import LONGEST_HORIZON, STATES
 from apps.equipment.log import time_from
 from apps.equipment.models import Attachment, Entry, Machine, RunFile
@@ -78,6 +78,7 @@ class MachineStandingSerializer(serializers.Serializer):
     faults = serializers.DictField(source="found.faults", child=serializers.FloatField())
     drivers = MachineDriverSerializer(many=True)
     why = serializers.CharField()
+    review = serializers.CharField(help_text="Why its normal is up for review, or blank.")
 
 
 class MaintenanceSerializer(serializers.ModelSerializer):
@@ -143,7 +144,7 @@ class FaultSetSerializer(serializers.Serializer):
 
 
 class DatedSerializer(serializers.Serializer):
-    date_order = serializers.ChoiceField(DATE_ORDERS, default="")
+    date_order = serializers.ChoiceField(list(DATE_ORDERS.items()), default="", allow_blank=True)
 
 
 class RunsUploadSerializer(DatedSerializer):

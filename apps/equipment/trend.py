@@ -17,6 +17,7 @@ MARKS = {
     Entry.Event.REPAIR: ("✓", "var(--ink)", "dash"),
     Entry.Event.INSPECTION: ("○", "var(--muted)", "dot"),
     Entry.Event.NEW_NORMAL: ("◆", "var(--attention)", "dot"),
+    Entry.Event.KEPT: ("◇", "var(--muted)", "dot"),
 }
 
 

@@ -19,6 +19,7 @@ from apps.equipment.trend import trend_figure
 from apps.sensors import charts
 from apps.sites.access import SiteRequest, site_page
 from apps.sites.models import Role, Site
+from apps.training.models import ModelVersion
 from minesafety.refusal import Refusal
 from minesafety.tables import csv_download
 
@@ -27,6 +28,7 @@ MOST_PANELS, SHOWN_ENTRIES, SHOWN_ATTACHMENTS = 4, 10, 8
 OUTCOMES = {
     "repair": "The repair is logged. Scores start afresh from it.",
     "new_normal": "Its normal will be learnt from the running after that time.",
+    "kept": "Its normal is kept.",
 }
 
 
@@ -71,6 +73,7 @@ def machine(request: SiteRequest, site: Site, pk: int) -> HttpResponse:
         "attachments": Paginator(shown.attachments.defer("encoded"), SHOWN_ATTACHMENTS).get_page(
             request.GET.get("media")
         ),
+        "version": ModelVersion.objects.filter(site=site, pk=standing.found.version or 0).first(),
         "faults": faults.values_list("fault", flat=True).distinct(),
         "entry_form": forms.EntryForm(),
         "attachment_form": forms.AttachmentForm(auto_id="attachment_%s"),

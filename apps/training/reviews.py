@@ -3,6 +3,8 @@
 from django.db.models import Max, Q
 
 from apps.alarms.answers import plain
+from apps.equipment.models import TASK as FAULTS
+from apps.equipment.reviews import tags_read_by
 from apps.sensors.models import Placement
 from apps.sensors.readings import EARLIEST, LATEST, to_ms
 from apps.sites.models import Site
@@ -13,10 +15,8 @@ from minesafety.refusal import Refusal
 
 def changes_to_review(version: ModelVersion) -> list[Placement]:
     """Those that it has not learnt from and nobody has looked at, newest first."""
-    served = version.details.get("sensors")
-    if not isinstance(served, dict):
+    if not (tags := _tags_read(version)):
         return []
-    tags = {*served, *(tag for each in served.values() if isinstance(each, dict) for tag in each.get("leads_by", ()))}
     first, last = (to_ms(at) if at else end for at, end in ((version.data_start, EARLIEST), (version.data_end, LATEST)))
     unlearnt = Q(since__gt=last) | Q(made_at__gt=version.created_at, since__gt=first)
     changes = Placement.objects.filter(unlearnt, sensor__site=version.site_id).exclude(action=Placement.Action.PLACED)
@@ -38,6 +38,15 @@ def keep_after_review(version: ModelVersion, person: Person, note: str) -> None:
     if not changes_to_review(version):
         raise Refusal(f"Version {version.pk} is not up for review.")
     version.reviews.create(by=name_of(person), note=plain(note, "A note"))
+
+
+def _tags_read(version: ModelVersion) -> set[str]:
+    if version.task == FAULTS:
+        return tags_read_by(version)
+    served = version.details.get("sensors")
+    if not isinstance(served, dict):
+        return set()
+    return {*served, *(tag for each in served.values() if isinstance(each, dict) for tag in each.get("leads_by", ()))}
 
 
 def in_words(changes: list[Placement]) -> str:

@@ -5,9 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from apps.alarms.moves import move_sensor, replace_sensor
 from apps.equipment.fleet import standings
 from apps.equipment.log import log_event, withdraw
-from apps.equipment.models import HOUR, Machine, Score
+from apps.equipment.models import HOUR, Entry, Machine, Score
 from apps.equipment.register import outdate, save_machine
 from apps.equipment.summary import summary
 from apps.equipment.trend import trend_of
@@ -85,6 +86,25 @@ def test_a_lasting_fault_is_not_learnt_as_normal_until_an_engineer_says_so(plant
     assert (scored().state, open_alerts()) == ("normal", [])
 
 
+def test_a_normal_is_up_for_review_once_a_sensor_changes(site, plant, scored, engineer):
+    pump, url = plant(), site.machines.get().get_absolute_url()
+    pump.run(200)
+    sensor = site.sensors.get(tag=pump.tags["vibration"])
+    move_sensor(sensor, None, place="Drive end", since=START - HOUR)  # before anything was learnt
+    assert scored().state == "normal"
+    replace_sensor(sensor, None)
+    assert (scored().state, scored().level, scored().why) == ("review", "attention", "Pump 1 vibration was replaced.")
+    assert "Keep its normal" in engineer.get(url).text
+    kept, _ = log_event(pump.machine, None, "kept")
+    Entry.objects.update(recorded_at=sensor.placements.first().made_at)  # a field's default keeps to the real clock
+    assert scored().state == "normal" and engineer.get(url + "trend.json").status_code == 200
+    withdraw(kept, None)
+    pump.run(15, vibration=2)
+    assert (scored().state, scored().why) == ("abnormal", "Vibration high. Pump 1 vibration was replaced.")
+    log_event(pump.machine, None, "new_normal")
+    assert scored().review == ""
+
+
 def test_step_by_step_equals_a_replay(plant, scored):
     pump = plant(step=HOUR)
     pump.run(200)
@@ -147,7 +167,7 @@ def test_the_fleet_is_ranked_in_a_fixed_number_of_queries(site, plant, django_as
         machine.run(15, vibration)
     plant("Unheard")
     refresh_site(site)
-    with django_assert_num_queries(3):
+    with django_assert_num_queries(4):
         assert [row.title for row in summary(site)] == ["Worse", "Bad", "Unheard", "Sound"]
 
 

@@ -8,13 +8,16 @@ import pytest
 from django.core.files.base import ContentFile
 from django.core.management import CommandError, call_command
 
+from apps.alarms.moves import retire_sensor
 from apps.equipment.attachments import attach
 from apps.equipment.fleet import standings
 from apps.equipment.log import log_event
 from apps.equipment.models import HOUR
 from apps.equipment.register import outdate, save_machine
 from apps.training.models import ModelVersion
+from apps.training.reviews import in_words, under_review
 from tests.equipment.plant import jpeg, runs_csv, zipped
+from worker.tasks.faults_media import newest_of
 
 
 def command(*arguments):
@@ -82,6 +85,11 @@ def test_a_model_from_the_log_scores_the_fleet(site, plant, scored, open_alerts,
         "90% band" in viewer.get(url).text and len(viewer.get(url + "trend.json").json()["layout"]["annotations"]) == 3
     )
 
+    assert under_review(site) == []
+    retire_sensor(site.sensors.get(tag=pump.tags["vibration"]), None, reason="Removed")
+    assert [in_words(why) for _, why in under_review(site)] == ["Pump 1 vibration was retired"]
+    assert "This model is up for review" in viewer.get(url).text
+
     ModelVersion.objects.update(scores=[{"baseline_name": "chance", "value": 50, "baseline": 50}])
     outdate(pump.machine)
     assert scored().risk > 0.5 and "no better than chance at this" in viewer.get(url).text
@@ -90,6 +98,12 @@ def test_a_model_from_the_log_scores_the_fleet(site, plant, scored, open_alerts,
     assert scored().risk is None and not open_alerts()
     for page in (url, f"/sites/{site.slug}/equipment/", ModelVersion.objects.get().get_absolute_url()):
         assert "no better than chance" in viewer.get(page).text.lower()
+
+
+def test_a_refresh_reads_only_each_machines_newest_photo(plant):
+    pump, bare = plant(), plant("Pump 2")
+    photos = [attach(pump.machine, None, ContentFile(jpeg(), "a.jpg"), pump.time - ago * HOUR) for ago in (3, 1, 2)]
+    assert list(newest_of([pump.machine.pk, bare.machine.pk])) == [photos[1]]
 
 
 def test_a_model_of_photos_scores_a_machine_with_no_sensors(site, engineer, run_jobs, scored):
