@@ -87,6 +87,7 @@ class Shelf(EntryAPI):
         shelf.is_valid(raise_exception=True)
         given = shelf.validated_data
         if given["out_of_service"]:
+            assert self.user  # a site's token cannot write here
             take_out_of_service(entry, self.user, given["reason"])
         else:
             shelve(entry, self.user, given["minutes"], given["reason"])

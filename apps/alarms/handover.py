@@ -70,7 +70,9 @@ class Handover:
     def _summary(self, shift: WorkedShift) -> dict[str, Any]:
         begun = {"start_time__gte": shift.start, "start_time__lt": shift.end}
         exceedances, alerts = self._exceedances.filter(**begun).count(), self.site.alerts.filter(**begun).count()
-        return {**vars(shift), "exceedances": exceedances, "alerts": alerts}
+        was_read = self.site.sensors.filter(first_time__lt=shift.end, last_time__gte=shift.start).exists()
+        is_known = exceedances > 0 or (self.is_live and was_read)
+        return {**vars(shift), "exceedances": exceedances if is_known else None, "alerts": alerts}
 
 
 def hand_over(site: Site, user: User | None, note: str = "") -> Event:

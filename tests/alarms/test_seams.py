@@ -142,6 +142,12 @@ def test_an_engineer_takes_a_faulty_sensors_alert_out_of_service_but_never_gas(s
         assert ask(engineer, gas).status_code == 400
 
 
+def test_a_shift_with_no_readings_is_not_handed_over_as_one_with_no_exceedances(sensor, engineer):
+    feed(sensor, [0.1])
+    page = engineer.get(f"{PAGES}/handover/").text
+    assert (page.count("0 exceedances"), page.count("No live readings")) == (1, 1)
+
+
 def test_the_database_itself_keeps_the_log(site):
     alert(site)
     with connection.cursor() as cursor:
