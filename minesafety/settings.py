@@ -62,8 +62,6 @@ INSTALLED_APPS = [
 
 # Functions that the live lane calls for all sites, and the seconds between calls.
 RECURRING_JOBS: dict[str, int] = {
-    "apps.fire.judging.judge_zones": 2,
-    "apps.heating.watch.watch_all": 10,
     "apps.datasets.amendments.refresh_statistics": 30,
     "worker.tasks.forecast_upkeep.refresh_all": 5,
     "apps.forecasts.retraining.retrain_due": 300,
@@ -75,10 +73,14 @@ RECURRING_JOBS: dict[str, int] = {
     "worker.tasks.faults_demo.feed": 30,
 }
 
+# Functions that raise alarms and so must wait for no job. Each has a thread of the watchdog's; seconds between calls.
+WATCHDOG_LOOPS = {"apps.fire.judging.judge_zones": 2, "apps.heating.watch.watch_all": 10}
+
 # Functions that the watchdog calls every five seconds. Each must return at once.
 WATCHDOG_CHECKS = [
     "apps.alarms.calibration_mode.end_due_calibrations",
     "apps.alarms.upkeep.tick",
+    "apps.fire.cameras.watch_cameras",
 ]
 
 MIDDLEWARE = [

@@ -55,7 +55,6 @@ HIDDEN_FROM_VIEWERS = {
     *("machine-new", "machine-edit"),
 }
 OPEN_TO_THE_SITES_TOKEN = {("api-readings", "POST"), ("api-alarms", "GET"), ("api-alarms-csv", "GET")}
-OPEN_TO_THE_SITES_TOKEN |= {("api-edge-briefing", "POST"), ("api-edge-sightings", "POST"), ("api-edge-detector", "GET")}
 
 
 def furnish(site, tag, run_jobs):

@@ -17,7 +17,7 @@ EVERY_SECONDS = 5
 DEAD_AFTER = 20_000  # ms
 # Each part, and what goes undone without it.
 PARTS = {
-    WATCHDOG: ("The watchdog", "silent sensors raise no alarm, and nobody is notified"),
+    WATCHDOG: ("The watchdog", "fire zones, gas ratios and silent sensors raise no alarm, and nobody is notified"),
     FEEDS: ("The feeds process", "brokers and folders are not read"),
     **{lane.value: (f"The {lane.value} worker", "its jobs wait") for lane in Lane},
     Lane.LIVE.value: ("The live worker", "forecasts and other models are out of date"),

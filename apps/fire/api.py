@@ -8,7 +8,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from apps.fire import clips, events, serializers
-from apps.fire.cameras import remove_camera, save_camera
+from apps.fire.cameras import remove_camera, renew_token, save_camera
 from apps.fire.export import events_csv
 from apps.fire.judging import queue_history
 from apps.fire.models import Camera, Clip, FireEvent, Sighting, Zone
@@ -22,11 +22,6 @@ from minesafety.tables import csv_download
 
 BY_STATE = [OpenApiParameter("state", str, enum=events.STATES)]
 NO_PUT = ["get", "patch", "delete", "head", "options"]
-
-
-def validated(serializer: Any) -> dict[str, Any]:
-    serializer.is_valid(raise_exception=True)
-    return serializer.validated_data
 
 
 class ZoneAPI(SiteAPI):
@@ -58,7 +53,7 @@ class JudgeZone(ZoneAPI):
 
     @extend_schema(request=serializers.FirePeriodSerializer, responses={202: JobSerializer})
     def post(self, request: Request, site: str, pk: int) -> Response:
-        zone, asked = self.get_object(), validated(serializers.FirePeriodSerializer(data=request.data))
+        zone, asked = self.get_object(), self.given(serializers.FirePeriodSerializer)
         return Response(JobSerializer(queue_history(zone, self.user, *period(self.site, asked))).data, status=202)
 
 
@@ -84,6 +79,14 @@ class OneCamera(CameraAPI, generics.RetrieveUpdateDestroyAPIView):
 
     def perform_destroy(self, instance: Camera) -> None:
         remove_camera(instance)
+
+
+class CameraToken(CameraAPI):
+    """A new `token` for the camera's edge process. It is shown once, and the one before stops working."""
+
+    @extend_schema(request=None, responses={201: OpenApiTypes.OBJECT})
+    def post(self, request: Request, site: str, pk: int) -> Response:
+        return Response({"token": renew_token(self.get_object())}, status=201)
 
 
 @extend_schema(parameters=BY_STATE)
@@ -131,7 +134,7 @@ class Close(EventAPI):
     @extend_schema(request=serializers.ClosingSerializer)
     def post(self, request: Request, site: str, pk: int) -> Response:
         event = self.get_object()
-        events.close(event, self.user, **validated(serializers.ClosingSerializer(data=request.data)))
+        events.close(event, self.user, **self.given(serializers.ClosingSerializer))
         return Response(self.get_serializer(event).data)
 
 
@@ -159,7 +162,7 @@ class Clips(ClipAPI, generics.ListAPIView):
 
     @extend_schema(request=serializers.ClipUploadSerializer, responses={202: OpenApiTypes.OBJECT})
     def post(self, request: Request, site: str) -> Response:
-        taken = clips.receive(self.site, self.user, **validated(serializers.ClipUploadSerializer(data=request.data)))
+        taken = clips.receive(self.site, self.user, **self.given(serializers.ClipUploadSerializer))
         return Response({"results": self.get_serializer(taken, many=True).data}, status=202)
 
 

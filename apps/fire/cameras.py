@@ -6,8 +6,11 @@ from django.contrib.auth.models import User
 from django.db import transaction
 
 from apps.alarms.alerts import clear_alert, raise_alert
-from apps.fire.models import Camera
+from apps.feeds.models import Outage
+from apps.fire.models import CAMERA_SILENT_AFTER, Camera
 from apps.sensors.readings import now_ms
+from apps.sites.models import Site
+from apps.sites.tokens import digest, new_secret
 from minesafety.refusal import Refusal
 
 THRESHOLDS = (0.01, 0.99)
@@ -32,7 +35,8 @@ def save_camera(camera: Camera, user: User | None, **changes: Any) -> Camera:
         raise Refusal("A camera's threshold is from 0.01 to 0.99, or empty for the detector's own.")
     if (accept := changes.get("is_accepted", camera.is_accepted)) != camera.is_accepted:
         camera.accepted_time, camera.accepted_by = (now_ms(), user) if accept else (None, None)
-    camera.save()
+    # An edge process's call or a new token may have come since the row was read.
+    camera.save(update_fields=["zone", "threshold", "accepted_time", "accepted_by"] if camera.pk else None)
     return camera
 
 
@@ -42,13 +46,29 @@ def remove_camera(camera: Camera) -> None:
     camera.delete()
 
 
+def find_camera(site: Site, name: str) -> Camera:
+    if camera := name.isprintable() and site.cameras.filter(name__iexact=name.strip()).select_related("zone").first():
+        return camera
+    raise Refusal(f"{site} has no camera called “{name[:100]}”. Add it to a zone first.")
+
+
+def renew_token(camera: Camera) -> str:
+    """For its edge process, which stands where anyone can reach it. The token before stops working."""
+    secret = new_secret()
+    Camera.objects.filter(pk=camera.pk).update(token_digest=digest(secret))
+    return secret
+
+
 def hear_from(camera: Camera, fault: str, now: int) -> None:
     if fault != camera.fault or abs(now - (camera.heard_time or 0)) > 10_000:  # most calls then write nothing
         Camera.objects.filter(pk=camera.pk).update(heard_time=now, fault=fault)
 
 
-def watch_cameras(now: int) -> None:
+def watch_cameras() -> None:
     """A camera that has worked and no longer does is an alert of its own."""
+    now = now_ms()
+    if Outage.objects.filter(end_time__range=(now - CAMERA_SILENT_AFTER, now)).exists():
+        return  # nobody was listening, and their edge processes have yet to call again
     for camera in Camera.objects.exclude(heard_time=None).select_related("site", "zone"):
         if trouble := camera.trouble(now):
             title, url = f"The fire camera {camera} is dead", camera.zone.get_absolute_url()

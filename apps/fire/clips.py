@@ -8,7 +8,8 @@ from django.contrib.auth.models import User
 from django.core.files import File
 from django.db import transaction
 
-from apps.fire.models import Camera, Clip
+from apps.fire.cameras import find_camera
+from apps.fire.models import Clip
 from apps.jobs.queue import enqueue
 from apps.sensors.readings import CLOCK_ERROR, now_ms, to_ms
 from apps.sites.models import Site
@@ -40,12 +41,6 @@ def receive(site: Site, user: User | None, files: Sequence[File], camera: str = 
             clip.job = enqueue(site, SCAN_JOB, title, {"pk": clip.pk}, user=user, url=url)
             clip.save(update_fields=["job"])
     return clips
-
-
-def find_camera(site: Site, name: str) -> Camera:
-    if camera := name.isprintable() and site.cameras.filter(name__iexact=name.strip()).select_related("zone").first():
-        return camera
-    raise Refusal(f"{site} has no camera called “{name[:100]}”. Add it to a zone first.")
 
 
 def _is_video(file: File, name: str) -> bool:

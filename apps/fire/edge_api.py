@@ -1,19 +1,21 @@
-"""What `minesafety edge` calls, with the site's token. Times are milliseconds since 1970."""
+"""What `minesafety edge` calls, with its camera's token. Times are milliseconds since 1970."""
 
 import base64
 from dataclasses import asdict
 from typing import Any
 
-from django.http import FileResponse
+from django.contrib.auth.models import AnonymousUser
+from django.http import FileResponse, Http404
+from drf_spectacular.authentication import TokenScheme
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import exceptions, serializers
+from rest_framework.authentication import SessionAuthentication
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from apps.fire import events
-from apps.fire.cameras import hear_from
-from apps.fire.clips import find_camera
+from apps.fire.cameras import find_camera, hear_from
 from apps.fire.inputs import inputs_of
 from apps.fire.judging import Progress
 from apps.fire.models import Camera, Origin
@@ -21,8 +23,10 @@ from apps.pictures.detectors import detector_version, download_onnx
 from apps.pictures.sets import TASK
 from apps.sensors.charts import numbers
 from apps.sensors.readings import CLOCK_ERROR, now_ms
+from apps.sites.authentication import TokenAuthentication
 from apps.sites.models import Role
 from apps.sites.rest import SiteAPI
+from apps.sites.tokens import digest
 from apps.training.models import ModelVersion
 from minesafety import images
 from minesafety.fusion.evidence import WARM_UP
@@ -72,20 +76,44 @@ class SightingSerializer(serializers.Serializer):
         return strengths
 
 
+class CameraAuthentication(TokenAuthentication):
+    """No other endpoint knows a camera's token."""
+
+    def authenticate_credentials(self, key: str) -> tuple[Any, Any]:
+        camera = Camera.objects.select_related("site").filter(token_digest=digest(key)).first()
+        return (AnonymousUser(), camera) if camera else super().authenticate_credentials(key)
+
+
+class CameraTokenDescription(TokenScheme):
+    target_class = "apps.fire.edge_api.CameraAuthentication"
+    name = "cameraToken"
+    priority = 2
+
+
 class EdgeAPI(SiteAPI):
     read_role = Role.ENGINEER
-    site_token_methods: tuple[str, ...] = ("POST",)
+    authentication_classes = [CameraAuthentication, SessionAuthentication]
+
+    def check_permissions(self, request: Request) -> None:
+        if getattr(self, "swagger_fake_view", False) or not isinstance(request.auth, Camera):
+            super().check_permissions(request)
+        elif request.auth.site.slug == self.kwargs["site"]:
+            self.site = request.auth.site
+        else:
+            raise Http404
 
     def version(self, number: int | None) -> ModelVersion | None:
         return ModelVersion.objects.filter(site=self.site, task=TASK, pk=number).first() if number else None
 
     def said(self) -> tuple[Camera, dict[str, Any]]:
-        serializer = self.get_serializer(data=self.request.data)
-        serializer.is_valid(raise_exception=True)
+        said, own = self.given(self.serializer_class), self.request.auth
         try:
-            return find_camera(self.site, serializer.validated_data["camera"]), serializer.validated_data
+            camera = find_camera(self.site, said["camera"])
         except Refusal as refusal:  # not 400, at which the edge would give the sighting up
             raise exceptions.NotFound(str(refusal)) from None
+        if isinstance(own, Camera) and own != camera:
+            raise exceptions.PermissionDenied(f"This token is for the camera “{own}”.")
+        return camera, said
 
 
 class Briefing(EdgeAPI):
@@ -135,8 +163,6 @@ class Sightings(EdgeAPI):
 
 class DetectorFile(EdgeAPI):
     """One of the site's own detectors, as ONNX."""
-
-    site_token_methods = ("GET",)
 
     @extend_schema(
         parameters=[OpenApiParameter("version", int, description="By default the one in use.")],

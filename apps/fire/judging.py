@@ -12,7 +12,6 @@ from typing import Any
 from django.contrib.auth.models import User
 
 from apps.fire import events
-from apps.fire.cameras import watch_cameras
 from apps.fire.inputs import Input, Spreads, inputs_of
 from apps.fire.models import FireEvent, Origin, Zone
 from apps.jobs.models import Job
@@ -50,9 +49,8 @@ class Progress:
         return {int(day): spread for day, spread in self.spreads.get(str(one.sensor.pk), {}).items()}
 
 
-def judge_zones(job: Job | None = None) -> None:
-    """A recurring job."""
-    watch_cameras(now_ms())
+def judge_zones() -> None:
+    """One of `settings.WATCHDOG_LOOPS`."""
     for zone in Zone.objects.select_related("site").prefetch_related("sensors"):
         try:
             judge_live(zone, now_ms())

@@ -65,6 +65,7 @@ class Camera(models.Model):
     accepted_by = models.ForeignKey(USER, models.SET_NULL, null=True, related_name="+")
     heard_time = models.BigIntegerField(null=True)  # from its edge process
     fault = models.CharField(max_length=200, blank=True)
+    token_digest = models.CharField(max_length=64, blank=True, db_index=True)
 
     class Meta:
         ordering = ["name"]

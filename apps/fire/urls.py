@@ -20,6 +20,7 @@ api = [
     path("fire/zones/<int:pk>/judge/", endpoints.JudgeZone.as_view(), name="api-fire-judge"),
     path("fire/cameras/", endpoints.Cameras.as_view(), name="api-fire-cameras"),
     path("fire/cameras/<int:pk>/", endpoints.OneCamera.as_view(), name="api-fire-camera"),
+    path("fire/cameras/<int:pk>/token/", endpoints.CameraToken.as_view(), name="api-fire-camera-token"),
     path("fire/events/", endpoints.Events.as_view(), name="api-fire-events"),
     path("fire/events.csv", endpoints.EventsFile.as_view(), name="api-fire-events-csv"),
     path("fire/events/<int:pk>/", endpoints.OneEvent.as_view(), name="api-fire-event"),

@@ -4,7 +4,7 @@ from django.contrib import messages
 from django.http import HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from apps.fire.cameras import remove_camera, save_camera
+from apps.fire.cameras import remove_camera, renew_token, save_camera
 from apps.fire.charts import score_figure
 from apps.fire.forms import CASE_TITLES, CameraForm, ZoneForm
 from apps.fire.judging import queue_history
@@ -37,7 +37,7 @@ def zone(request: SiteRequest, site: Site, pk: int) -> HttpResponse:
     if "HX-Request" in request.headers:
         return render(request, "fire/inputs.html", context)
     end = _newest(shown)
-    rest = {"events": shown.events.all()[:10], "server": request.build_absolute_uri("/").rstrip("/")}
+    rest = {"events": shown.events.all()[:10]}
     return render(request, "fire/zone.html", context | rest | curves(shown, end - SHOWN, end) | _weights(shown))
 
 
@@ -66,6 +66,9 @@ def score(request: SiteRequest, site: Site, pk: int) -> JsonResponse:
 @site_page()
 def camera(request: SiteRequest, site: Site, pk: int) -> HttpResponse:
     shown = get_object_or_404(site.cameras, pk=pk)
+    if "token" in request.POST:
+        server = request.build_absolute_uri("/").rstrip("/")
+        return render(request, "fire/connect.html", {"camera": shown, "secret": renew_token(shown), "server": server})
     if "remove" in request.POST:
         remove_camera(shown)
     elif "accept" in request.POST:

@@ -18,7 +18,6 @@ from apps.heating.coward import FUELS, Zone
 from apps.heating.gases import Gases
 from apps.heating.indices import INDICES, Trend, explosibility, trends
 from apps.heating.models import SENSOR_KINDS, SamplingPoint
-from apps.jobs.models import Job
 from apps.sensors.readings import to_ms
 from apps.sites.templatetags.mine import amount
 
@@ -69,8 +68,8 @@ def alerts_of(point: SamplingPoint) -> QuerySet[Alert]:
     return Alert.objects.filter(site=point.site_id, kind="heating", key__startswith=_prefix(point))
 
 
-def watch_all(job: Job) -> None:
-    """A recurring job."""
+def watch_all() -> None:
+    """One of `settings.WATCHDOG_LOOPS`."""
     now = to_ms(timezone.now())
     for point in SamplingPoint.objects.filter(is_retired=False).select_related("site", *SENSOR_KINDS):
         try:

@@ -51,7 +51,7 @@ class SiteAPI(generics.GenericAPIView):
         elif request.auth.site is None or request.auth.site.slug != slug:
             raise Http404
         elif request.method not in self.site_token_methods:
-            raise exceptions.PermissionDenied("A site's token only serves feeds and cameras, and reads alarms.")
+            raise exceptions.PermissionDenied("A site's token only posts readings and reads alarms.")
         else:
             self.site = request.auth.site
 

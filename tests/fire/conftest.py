@@ -2,11 +2,10 @@ import numpy as np
 import pytest
 
 from apps.alarms.ingest import ingest
-from apps.fire.cameras import save_camera
+from apps.fire.cameras import renew_token, save_camera
 from apps.fire.models import Camera, Zone
 from apps.fire.zones import save_zone
 from apps.sensors.readings import Readings, now_ms
-from apps.sites.tokens import create_token
 from tests.fire.scenes import RedDetector
 from tests.history import add_sensor
 
@@ -25,9 +24,9 @@ def zone(site):
 
 
 @pytest.fixture
-def edge(client, site):
+def edge(client, site, zone):
     """Posts as an edge process does."""
-    headers = {"Authorization": f"Token {create_token(site=site)}"}
+    headers = {"Authorization": f"Token {renew_token(zone.cameras.get())}"}
     return lambda name, body: client.post(f"{API}edge/{name}/", body, "application/json", headers=headers)
 
 

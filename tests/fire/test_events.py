@@ -1,17 +1,24 @@
 import csv
 import io
+import threading
 
 import pytest
 from django.core.management import call_command
+from django.db import connection
 
 from apps.alarms.ingest import ingest
+from apps.feeds.management.commands import watchdog
+from apps.feeds.models import Outage
 from apps.fire import events
+from apps.fire.cameras import watch_cameras
 from apps.fire.judging import judge_live, judge_zones
 from apps.fire.models import Zone
 from apps.fire.summary import summary
 from apps.pictures.models import Picture
 from apps.sensors.readings import Readings, now_ms
 from apps.sites.models import Role
+from apps.sites.sites import create_site
+from apps.sites.tokens import create_token
 from tests.fire.conftest import API, air, feed
 from tests.fire.scenes import BOX, sighting
 from tests.history import MINUTE, START, upload
@@ -132,11 +139,43 @@ def test_a_broken_picture_or_clock_loses_no_fire_and_nonsense_is_refused(site, z
 def test_a_camera_that_dies_is_an_alert_of_its_own(site, zone, edge):
     for fault, count in [("", 0), ("No pictures arrive", 1), ("", 0)]:
         edge("briefing", {"camera": "Drive", "fault": fault})
-        judge_zones()
+        watch_cameras()
         assert site.alerts.filter(kind="fire", cleared_time=None).count() == count
     site.cameras.update(heard_time=now_ms() - MINUTE)
-    judge_zones()
+    Outage.objects.create(start_time=now_ms() - MINUTE, end_time=now_ms())
+    watch_cameras()
+    assert not site.alerts.filter(cleared_time=None).exists()  # it was the server that was away
+    Outage.objects.all().delete()
+    watch_cameras()
     assert site.alerts.get(cleared_time=None).detail == "Its edge process is silent"
+
+
+def test_a_cameras_token_serves_that_camera_and_nothing_else(site, zone, engineer, client):
+    def status(token, url, camera="Drive"):
+        headers = {"Authorization": f"Token {token}"}
+        return client.post(url, {"camera": camera}, "application/json", headers=headers).status_code
+
+    first = call_command("camera_token", "drive", site=site.slug, stdout=io.StringIO())
+    token = engineer.post(f"{API}cameras/{site.cameras.get().pk}/token/").json()["token"]
+    call_command("fire_zone", "Pump", site=site.slug, cameras=["Sump"], stderr=io.StringIO())
+    briefing, elsewhere = f"{API}edge/briefing/", f"/api/v1/sites/{create_site('Other').slug}/fire/edge/briefing/"
+    assert [status(one, briefing) for one in (token, first, create_token(site=site))] == [200, 401, 403]
+    assert status(token, briefing, "Sump") == 403 and status(token, elsewhere) == 404
+    assert status(token, "/api/v1/sites/test-mine/readings/") == 401
+
+
+def test_the_watchdog_judges_zones_with_no_worker_running(transactional_db, site, zone, monkeypatch):
+    def once(action, *_):
+        if action is judge_zones:
+            action()
+            connection.close()
+            judged.set()
+
+    judged = threading.Event()
+    feed(site, now_ms())
+    monkeypatch.setattr(watchdog, "repeat", once)
+    watchdog.Command().run()
+    assert judged.wait(30) and site.fire_events.get().level == "alarm"
 
 
 def test_zones_through_the_api_and_the_command(site, zone, engineer, edge):

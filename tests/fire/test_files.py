@@ -82,6 +82,9 @@ def test_from_a_new_zone_to_a_dismissed_picture_in_the_browser(
     page.get_by_label("The new camera's name").fill("Sump")
     page.get_by_role("button", name="Add a camera").click()
     expect(page.locator("h1")).to_contain_text("<b>Pump</b>")
+    page.get_by_role("button", name="Connect an edge process").click()
+    expect(page.get_by_text("MINESAFETY_TOKEN=")).to_be_visible()
+    page.get_by_role("link", name="Back to").click()
 
     (tmp_path / "lamp.jpg").write_bytes(to_jpeg(scene(True)))
     page.get_by_role("link", name="Check a picture or video").click()

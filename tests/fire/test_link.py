@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from apps.fire import events
+from apps.fire.cameras import renew_token
 from apps.sensors.readings import now_ms
-from apps.sites.tokens import create_token
 from apps.training.archive import Archive, pack
 from apps.training.exchange import attach_file
 from apps.training.models import Activation, ModelVersion
@@ -24,7 +24,7 @@ from worker.edge.station import Station
 @pytest.fixture
 def connect(live_server, site, zone, tmp_path):
     """Starts a link afresh on the same folder."""
-    token = create_token(site=site)
+    token = renew_token(zone.cameras.get())
     return lambda url=live_server.url, token=token: Link(Server(url, site.slug, "Drive", token), tmp_path, Briefing())
 
 

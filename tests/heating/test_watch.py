@@ -31,7 +31,7 @@ def feed(point, start, minutes, quality=Quality.GOOD, **amounts):
         if value is not None
     }
     ingest(point.site, readings)
-    watch.watch_all(None)
+    watch.watch_all()
     return series.points_of(point.site).get()
 
 

@@ -38,7 +38,7 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     add(
         "source", nargs="?", help="a video file, an rtsp:// or http:// stream, or camera:DEVICE; none for sensors alone"
     )
-    add("--server", help="such as http://control-room:8000; its site's token goes in MINESAFETY_TOKEN")
+    add("--server", help="such as http://control-room:8000; the camera's token goes in MINESAFETY_TOKEN")
     add("--site", help="the site's slug")
     add("--camera", help="the camera's name on the server")
     add("--readings", metavar="FILE", help="a growing file of time,sensor,value lines, or - for standard input")
@@ -122,7 +122,7 @@ def _server(options: argparse.Namespace) -> Server | None:
     if not options.server.startswith(("http://", "https://")):
         raise Refusal("--server starts with http:// or https://.")
     if not (token := os.environ.get("MINESAFETY_TOKEN", "").strip()):
-        raise Refusal("Put the site's token in MINESAFETY_TOKEN. The command `create_token --site S` makes one.")
+        raise Refusal("Put the camera's token in MINESAFETY_TOKEN. Make it on the zone's page, or with `camera_token`.")
     return Server(options.server, options.site, options.camera, token)
 
 

@@ -1,4 +1,7 @@
-from threading import Event
+from threading import Event, Thread
+
+from django.conf import settings
+from django.utils.module_loading import import_string
 
 from apps.feeds.heartbeats import EVERY_SECONDS, WATCHDOG
 from apps.feeds.service import Service, repeat
@@ -7,9 +10,11 @@ from apps.sensors.readings import now_ms
 
 
 class Command(Service):
-    help = "Look for silent sensors and lost feeds, escalate and notify, until Ctrl-C. `serve` starts one."
+    help = "Look for silence, lost feeds, fire and heating, escalate and notify, until Ctrl-C. `serve` starts one."
     part = WATCHDOG
 
     def run(self) -> None:
-        watchdog = Watchdog()
-        repeat(lambda: watchdog.look(now_ms()), EVERY_SECONDS, Event())
+        watchdog, stop = Watchdog(), Event()
+        for path, seconds in settings.WATCHDOG_LOOPS.items():
+            Thread(target=repeat, args=(import_string(path), seconds, stop), name=path, daemon=True).start()
+        repeat(lambda: watchdog.look(now_ms()), EVERY_SECONDS, stop)
