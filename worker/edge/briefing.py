@@ -21,7 +21,7 @@ class Input:
 
 @dataclass(frozen=True)
 class Briefing:
-    timezone: str = "UTC"
+    timezone: str = ""  # the site's; with none, this computer's
     rule: dict[str, Any] = field(default_factory=dict)
     inputs: list[Input] = field(default_factory=list)
     threshold: float | None = None  # the camera's own, in place of the detector's
@@ -41,5 +41,5 @@ class Briefing:
         return Rule(**self.rule)
 
     @property
-    def zone_info(self) -> ZoneInfo:
-        return ZoneInfo(self.timezone)
+    def zone_info(self) -> ZoneInfo | None:
+        return ZoneInfo(self.timezone) if self.timezone else None

@@ -5,7 +5,7 @@ import logging
 import threading
 import time
 from dataclasses import asdict
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any
 
 import numpy as np
@@ -104,4 +104,5 @@ class Station:
         self.link.report(asdict(spell) | seen | {"dead": dead})
 
     def _iso(self, now: int) -> str:
-        return datetime.fromtimestamp(now / 1000, self.link.briefing.zone_info).isoformat(timespec="milliseconds")
+        moment = datetime.fromtimestamp(now / 1000, UTC).astimezone(self.link.briefing.zone_info)
+        return moment.isoformat(timespec="milliseconds")

@@ -6,7 +6,6 @@ import threading
 import time
 from contextlib import contextmanager
 
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -14,9 +13,10 @@ from benchmarks.servers import ROOT, wait_for
 from tests.fire.scenes import RedDetector, write_video
 from tests.worker.edge.rtsp import rtsp_camera
 from worker.edge import camera as cameras
-from worker.edge.briefing import Briefing
+from worker.edge.briefing import Briefing, Input
+from worker.edge.lines import Layout, reading_of
 from worker.edge.link import Link
-from worker.edge.sensors import reading_of, rows_of
+from worker.edge.sensors import Sensors
 from worker.edge.signals import Signal
 from worker.edge.station import Station
 
@@ -90,10 +90,30 @@ def test_the_command_needs_neither_torch_nor_django_and_decides_from_piped_readi
 def test_a_reading_is_understood_however_it_is_written(value, form):
     row = {"time": "1970-01-01T08:00:01", "sensor": "T 1", "value": value}
     line = form.format(t=row["time"], v=value, comma=str(value).replace(".", ","), json=json.dumps([row]))
-    [found] = rows_of(line)
-    assert reading_of(found, Briefing("Asia/Shanghai").zone_info, 0) == ("T 1", 1000, value)
+    [found] = Layout().rows(line)
+    assert found["sensor"] == "T 1" and reading_of(found, Briefing("Asia/Shanghai").zone_info, 0) == (1000, value)
 
 
-def test_a_decimal_comma_among_commas_is_not_misread():
-    with pytest.raises(ValueError, match="5"):
-        reading_of(rows_of(",T,24,5")[0], Briefing().zone_info, 0)
+def values_read(monkeypatch, *lines):
+    monkeypatch.setattr("worker.edge.sensors.lines_of", lambda *_: lines)
+    sensors, briefing = Sensors(), Briefing(inputs=[Input("T", "temperature")])
+    sensors.follow("", lambda: briefing, lambda: round(time.time() * 1000), None)
+    return sensors._since("T", 0)[1].tolist()
+
+
+def test_a_header_gives_the_columns_and_a_time_with_no_offset_is_this_computers(monkeypatch):
+    now = time.localtime()
+    stamp = f"{now.tm_year}/{now.tm_mon}/{now.tm_mday} {now.tm_hour}:{now.tm_min:02}"
+    assert values_read(monkeypatch, "Log", "Tag\tValue\tUnit\tTime", f"t\t24,5\t°C\t{stamp}") == [24.5]
+    assert values_read(monkeypatch, "Time,S,T", f"{stamp},,24.5") == [24.5]
+    for line in (',T,"1,250.5"', ";T;1.250,5", ";T;1 250,5"):
+        assert values_read(monkeypatch, line) == [1250.5]
+    assert Briefing().zone_info is None
+    assert reading_of({"time": stamp, "value": 1}, None, 2**44)[0] == 1000 * (time.mktime(now) - now.tm_sec)
+
+
+def test_a_bad_reading_is_named_and_costs_no_other(monkeypatch, caplog):
+    batch = json.dumps([{"sensor": "T", "value": "hot"}, 7, {"sensor": "T", "value": 80}])
+    wrong = [",T,24,5", ',T,"1,200"', "2999-01-01 08:00,T,1", "03/04/2026 08:00,T,1"]
+    assert values_read(monkeypatch, *wrong, batch) == [80]
+    assert all(cause in caplog.text for cause in ("not a quality", "thousands", "future", "write its time"))
