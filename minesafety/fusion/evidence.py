@@ -23,6 +23,7 @@ from minesafety.fusion.series import (
 MEMORIES = {HEAT: Memory(10, 60), SMOKE: Memory(60, 240), CO: Memory(60, 240)}
 WARM_UP = 6 * HOUR  # of earlier readings, which outlasts every memory
 GLITCH = 4 * SECOND
+UNBROKEN = 30 * SECOND
 WIDTH = 0.5  # σ of the membership, in needed rises
 FAINTEST = 0.1  # a smaller membership is no evidence
 # Exhaust and dust pass within these times, and the fumes of a shot have begun to thin.
@@ -90,6 +91,8 @@ def _by_rise(
         is_steep = level - rolling_least(level, MINUTE // TICK + 1) >= STEEP * needed
         return strength, strength * (is_steep | (rises >= HOT)), np.zeros(len(ticks), bool)
     over = level - margin >= rule.limits[source]
+    # Until its noise is known, staying over the limit stands in for clearing it: a fire may be there from the start.
+    over |= np.isnan(margin) & (rolling_share(level >= rule.limits[source], UNBROKEN // TICK) == 1)
     has_lasted = rolling_share(rises > 1, LASTING[source] // TICK) >= 0.9
     return np.maximum(strength, over), strength * (has_lasted & ~_is_fading(values, usual)), over
 

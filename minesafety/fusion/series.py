@@ -33,7 +33,8 @@ class Series:
         """`hold` is given only for a sensor that reports changes alone. `scale` and `offset` convert the unit."""
         values = np.where(values >= OVER_RANGE, OVER_RANGE, offset + scale * values)
         steps = np.diff(np.unique(times))
-        step = min(int(np.median(steps)), HOUR) if len(steps) and not hold else 0
+        # Not the median: a reading that comes by two ways, stamped a moment apart, makes half the steps tiny.
+        step = min(int(np.quantile(steps, 0.6)), HOUR) if len(steps) and not hold else 0
         return cls(source, times, values, (hold or int(1.75 * step)) + LATENESS, step, spreads)
 
     def is_dead(self, time: int) -> bool:

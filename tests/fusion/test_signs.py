@@ -94,3 +94,13 @@ def test_a_flame_must_last_and_stay_in_place_but_is_seen_within_two_seconds():
     glint, headlamp = [None] * 50 + [0.5] * 8 + [None] * 50, np.linspace(0, 1, 60)
     assert first_frame(glint) is None and first_frame(headlamp) is None
     assert first_frame(glint, PAPER) == 2000
+
+
+def test_gases_that_are_over_their_limits_from_the_first_reading_count_within_a_minute():
+    assert first_minute(smoke=0.1, co=OVER_RANGE) < 1
+
+
+def test_readings_that_come_twice_neither_look_dead_nor_wait_for_each_other():
+    times, values = np.sort(np.r_[TIMES, TIMES + 20]), np.repeat(30 + 40 * between(60, 99), 2)
+    judgment = judge_sensors([Series.of(HEAT, times, values, None, {})], 0, int(TIMES[-1]), Rule())
+    assert judgment.spells()[0].start < 60.5 * MINUTE and judgment.evidence[HEAT].alive.all()
