@@ -27,7 +27,10 @@ def _scenes(pictures: Sequence[Picture]) -> list[int]:
     copies = (ROBOFLOW_COPY.fullmatch(picture.name) for picture in pictures)
     scenes = np.array([originals.setdefault(copy[1] if copy else at, at) for at, copy in enumerate(copies)], int)
     looks = np.array([picture.look for picture in pictures], np.int64).view(np.uint64)
-    for at in (at for at, picture in enumerate(pictures) if not picture.split):
+    # A split that did not come with the pictures may be taken from those for training.
+    is_whole = {Split.VAL, Split.TEST} <= {picture.split for picture in pictures}
+    to_divide = ("",) if is_whole else ("", Split.TRAIN)
+    for at in (at for at, picture in enumerate(pictures) if picture.split in to_divide):
         alike = np.unique(scenes[np.bitwise_count(looks ^ looks[at]) <= MOST_BITS_APART])
         if len(alike) > 1:
             scenes[np.isin(scenes, alike)] = alike[0]

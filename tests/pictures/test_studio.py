@@ -4,7 +4,9 @@ from django.urls import reverse
 
 from apps.pictures.detectors import detector_version
 from apps.pictures.labelling import relabel
+from apps.pictures.models import Picture
 from apps.pictures.negatives import add_hard_negative
+from apps.pictures.scenes import scenes_and_splits
 from apps.pictures.sets import remove_picture
 from apps.sites.sites import create_site
 from apps.training.archive import Archive, pack
@@ -92,3 +94,10 @@ def test_a_versions_page_has_its_curves_and_mistakes(site, engineer):
     curve, point = engineer.get(reverse("detector-curves", args=[site.slug, version.pk])).json()["data"]
     assert (curve["y"], point["x"], point["y"]) == (CURVE["precision"], [0.5], [0.9])
     assert engineer.get(reverse("api-detector-onnx", args=[site.slug, version.pk])).getvalue() == b"model"
+
+
+def test_look_alikes_stay_together_when_a_test_must_be_taken_from_the_training_folder():
+    looks = [(0, "train"), (1, "train"), (-1, "train"), (2**31 - 1, "val")]
+    stored = [Picture(name="a.jpg", sha256=str(look), look=look, split=split) for look, split in looks]
+    first, twin, other, _ = (scene for scene, _ in scenes_and_splits(stored))
+    assert first == twin != other
