@@ -53,7 +53,7 @@ class Mixtures:
 
     @classmethod
     def of(cls, gases: Gases) -> "Mixtures":
-        parts = np.nan_to_num([gases.percent(name) for name in FUELS])
+        parts = np.fmax([gases.percent(name) for name in FUELS], 0)  # which makes NaN nothing
         fuel = parts.sum(axis=0)
         parts[0, fuel == 0] = 1  # with no fuel at all, the triangle is methane's
         shares, table = parts / parts.sum(axis=0), np.array(list(FUELS.values())).T

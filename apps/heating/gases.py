@@ -40,7 +40,7 @@ class Gases:
 
     def total(self, gases: Sequence[str] = GASES) -> np.ndarray:
         """The percent of those that were measured."""
-        return np.nansum([self.percent(gas) for gas in gases], axis=0)
+        return np.fmax([self.percent(gas) for gas in gases], 0).sum(axis=0)
 
     def lacks(self, name: str) -> np.ndarray:
         return np.isnan(self.amounts[name])

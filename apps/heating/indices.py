@@ -115,10 +115,13 @@ def explosibility(gases: Gases) -> Trend:
 
 def _trend(values: np.ndarray, faults: list[Fault], doubts: list[Fault]) -> Trend:
     """A fault voids a value, and a doubt makes it a lower bound."""
-    rows, reasons = zip(*faults, *doubts, strict=True)
     # Rounding sheds the binary error that could leave a value at a limit a hair below it.
-    at_least = np.where(np.any(rows[: len(faults)], axis=0), np.nan, np.round(values, 9))
-    return Trend(at_least, np.select(list(rows), list(reasons), 0))
+    at_least, reasons = np.round(values, 9), np.zeros(len(values), np.uint8)
+    for rows, reason in reversed(faults + doubts):  # so that the first reason stands
+        reasons[rows] = reason
+    for rows, _ in faults:
+        at_least[rows] = np.nan
+    return Trend(at_least, reasons)
 
 
 def _lacking(gases: Gases, *names: str) -> list[Fault]:

@@ -102,8 +102,8 @@ class GasSampleFileSerializer(serializers.Serializer):
     file = serializers.FileField()
     point = serializers.CharField(required=False, max_length=100, help_text="If the file names none.")
     trace_unit = serializers.ChoiceField(["ppm", "%"], required=False, help_text="Of CO and H2, if the file has none.")
-    date_order = serializers.ChoiceField(list(DATE_ORDERS), required=False)
-    decimal = serializers.ChoiceField(list(DECIMAL_MARKS), required=False)
+    date_order = serializers.ChoiceField(list(DATE_ORDERS.items()), required=False)
+    decimal = serializers.ChoiceField(list(DECIMAL_MARKS.items()), required=False)
 
 
 class GasSampleOutcomeSerializer(serializers.Serializer):

@@ -10,7 +10,6 @@ from apps.heating.gases import GASES, UNITS, Gases
 from apps.heating.models import SENSOR_KINDS, Sample, SamplingPoint
 from apps.sensors import store
 from apps.sensors.kinds import KINDS, convert
-from apps.sensors.models import Sensor
 from apps.sensors.readings import LATEST, Quality, Readings
 from apps.sensors.store.codec import usual_step
 from apps.sites.models import Site
@@ -49,7 +48,7 @@ def from_sensors(point: SamplingPoint, start: int, end: int) -> Gases:
     longest = max([LOOK_BACK, *(store.holds_for(sensor, None) for sensor in sensors.values())])
     found = store.read_each(list(sensors.values()), start - longest, end)
     gases = _side_by_side(point, dict(zip(sensors, found, strict=True)))
-    return gases[gases.times >= start]
+    return gases[int(np.searchsorted(gases.times, start)) :]
 
 
 def history(point: SamplingPoint, start: int, end: int) -> Iterator[tuple[str, Gases]]:
@@ -71,26 +70,28 @@ def at_present(point: SamplingPoint, time: int) -> Gases:
         for name, sensor in point.sensors.items()
         if sensor.last_time is not None
     }
-    return _at(point, np.array([time]), latest)
+    return _at(point, np.array([time]), latest, _holds(point, latest))
 
 
 def _side_by_side(point: SamplingPoint, found: Mapping[str, Readings]) -> Gases:
-    moments = [np.zeros(0, np.int64)]
+    moments, holds = [np.zeros(0, np.int64)], _holds(point, found)
     for name, readings in found.items():
-        stale = readings.times + _holds(point.sensors[name], readings) + 1
-        moments += [readings.times, stale[stale < np.append(readings.times[1:], LATEST)]]
+        before_gaps = np.diff(readings.times, append=LATEST) > holds[name] + 1
+        moments.append(readings.times[before_gaps] + holds[name] + 1)
+        if not any(np.array_equal(readings.times, other) for other in moments):  # most are logged together
+            moments.append(readings.times)
     times = np.sort(np.concatenate(moments), kind="stable")  # which merges sorted runs, where `unique` would hash
     times = times[np.diff(times, prepend=times[:1] - 1) > 0]
     newest = max((readings.times[-1] for readings in found.values() if len(readings)), default=0)
-    return _at(point, times[times <= newest], found)
+    return _at(point, times[times <= newest], found, holds)
 
 
-def _at(point: SamplingPoint, times: np.ndarray, found: Mapping[str, Readings]) -> Gases:
+def _at(point: SamplingPoint, times: np.ndarray, found: Mapping[str, Readings], holds: Mapping[str, int]) -> Gases:
     amounts: dict[str, Any] = {}
     over_range = {}
     for name, readings in found.items():
         if len(readings) and (sensor := point.sensors[name]).kind == SENSOR_KINDS[name]:
-            values, over_range[name] = _held(readings, times, _holds(sensor, readings))
+            values, over_range[name] = _held(readings, times, holds[name])
             amounts[name] = convert(values, sensor.kind, sensor.unit, KINDS[sensor.kind].standard_unit)
     amounts["airflow"] = amounts.get("air_speed", np.nan) * (point.area or np.nan) if point.air_speed else point.airflow
     return Gases.of(times, amounts, over_range)
@@ -108,6 +109,7 @@ def _held(readings: Readings, times: np.ndarray, holds: int) -> tuple[np.ndarray
     return np.where(is_current, values[rows], np.nan), is_current & (readings.qualities[rows] == Quality.OVER_RANGE)
 
 
-def _holds(sensor: Sensor, readings: Readings) -> int:
-    step = usual_step(readings.times) if len(readings) > 20 else None  # a few may lie either side of a gap
-    return store.holds_for(sensor, step or sensor.last_step)
+def _holds(point: SamplingPoint, found: Mapping[str, Readings]) -> dict[str, int]:
+    # A few readings may lie either side of a gap.
+    steps = {name: usual_step(readings.times) for name, readings in found.items() if len(readings) > 20}
+    return {name: store.holds_for(each, steps.get(name) or each.last_step) for name, each in point.sensors.items()}

@@ -67,7 +67,7 @@ def _thinned(point: SamplingPoint, start: int, end: int) -> tuple[Parts, Parts]:
     reasons: Parts = {name: defaultdict(list) for name in INDICES}
     for source, gases in series.history(point, start, end):
         for name, trend in trends(gases, point.conditions).items() if len(gases) else ():
-            void = Readings.of(gases.times, trend.reasons)[trend.reasons > 0]
+            void = Readings.of(gases.times[rows := trend.reasons > 0], trend.reasons[rows])
             values[name][source].append(outline(Readings.of(gases.times, trend.values), bucket_width(end - start, 800)))
             reasons[name][source].append(outline(void, bucket_width(end - start, 120)))
     return values, reasons
