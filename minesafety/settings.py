@@ -7,7 +7,7 @@ import dj_database_url
 
 from minesafety.home import data_folder, secret_key
 
-BASE_DIR = Path(__file__).resolve().parent.parent
+PACKAGE_DIR = Path(__file__).resolve().parent
 HOME = data_folder()
 SECRET_KEY = secret_key(HOME)
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *os.environ.get("MINESAFETY_HOSTS", "").replace(",", " ").split()]
@@ -99,7 +99,7 @@ ROOT_URLCONF = "minesafety.urls"
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
-        "DIRS": [BASE_DIR / "templates"],
+        "DIRS": [PACKAGE_DIR / "templates"],
         "APP_DIRS": True,
         "OPTIONS": {
             "context_processors": [
@@ -130,7 +130,7 @@ USE_I18N = False
 STATIC_URL = "static/"
 # Plotly's package ships its script, so no page needs the internet. find_spec locates it without importing it.
 PLOTLY_DIR = Path(getattr(find_spec("plotly"), "origin", "")).parent
-STATICFILES_DIRS = [BASE_DIR / "static", ("plotly", PLOTLY_DIR / "package_data")]
+STATICFILES_DIRS = [PACKAGE_DIR / "static", ("plotly", PLOTLY_DIR / "package_data")]
 WHITENOISE_USE_FINDERS = True
 MEDIA_ROOT = HOME / "files"
 LARGEST_REQUEST_BYTES = 4 * 2**30  # with its files

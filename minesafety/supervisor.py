@@ -64,4 +64,4 @@ def _start(command: str, workers: int) -> subprocess.Popen[bytes]:
         environment.setdefault("OMP_NUM_THREADS", str(max(1, (os.cpu_count() or 1) // workers)))
     # In a group of its own, so that Ctrl-C reaches it once, through `stop`. Not a session: Linux may give each of
     # those an equal share of the processor, whatever its priority.
-    return subprocess.Popen(arguments, cwd=settings.BASE_DIR, env=environment, process_group=0)
+    return subprocess.Popen(arguments, cwd=settings.PACKAGE_DIR.parent, env=environment, process_group=0)

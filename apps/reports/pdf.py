@@ -13,7 +13,7 @@ from django.conf import settings
 
 from apps.reports.document import Document, Endorsement, shortened
 
-TEMPLATE = settings.BASE_DIR / "templates" / "reports" / "report.typ"
+TEMPLATE = settings.PACKAGE_DIR / "templates" / "reports" / "report.typ"
 MOST_PRINTED = 2000  # rows of one table
 NO_FONT = (
     "Some characters print as boxes, because this server has no font for them, such as {}. For Chinese, "

@@ -1,4 +1,4 @@
-"""The one chart helper: Plotly figures as plain dictionaries, which `static/js/charts.js` draws.
+"""The one chart helper: Plotly figures as plain dictionaries, which `charts.js` draws.
 
 A colour is written as a variable of the stylesheet, such as "var(--alarm)", so that it follows the theme.
 """
