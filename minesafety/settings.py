@@ -57,6 +57,7 @@ INSTALLED_APPS = [
     "apps.equipment",
     "apps.reports",
     "apps.dashboard",
+    "apps.operations",
     "worker",
 ]
 

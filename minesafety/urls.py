@@ -7,6 +7,7 @@ from django.urls import include, path
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 
 from apps.dashboard import urls as dashboard
+from apps.operations import urls as operations
 from apps.sites import urls as sites
 from apps.sites.models import Site
 
@@ -24,6 +25,7 @@ apps = [import_module(f"{name}.urls") for name in settings.INSTALLED_APPS if nam
 urlpatterns = [
     *sites.outside_sites,
     *dashboard.outside_sites,
+    *operations.outside_sites,
     path("healthz", healthz, name="healthz"),
     path("api/", SpectacularSwaggerSplitView.as_view(url_name="api-schema"), name="api-docs"),
     path("api/schema/", SpectacularAPIView.as_view(), name="api-schema"),
