@@ -8,7 +8,7 @@ from django.http import FileResponse
 from apps.pictures.sets import TASK
 from apps.sites.models import Site
 from apps.training.archive import unpack
-from apps.training.exchange import export_name, open_file
+from apps.training.files import export_name, open_file
 from apps.training.models import Activation, ModelVersion
 from minesafety.refusal import Refusal
 

@@ -14,7 +14,7 @@ from apps.datasets.datasets import get_dataset
 from apps.jobs.api import JobSerializer
 from apps.sites.models import Role
 from apps.sites.rest import SiteAPI
-from apps.training import catalogue, exchange, reviews, runs, versions
+from apps.training import catalogue, exchange, files, reviews, runs, versions
 from apps.training.archive import strict_json
 from apps.training.models import Activation, ModelVersion, Run, Trial
 from apps.training.sensitivity import sensitivity
@@ -186,7 +186,7 @@ class VersionFile(VersionAPI):
 
     @extend_schema(responses={(200, "application/octet-stream"): OpenApiTypes.BINARY})
     def get(self, request: Request, site: str, pk: int) -> FileResponse:
-        return exchange.download(self.get_object())
+        return files.download(self.get_object())
 
 
 class VersionActivation(VersionAPI):

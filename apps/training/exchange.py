@@ -1,16 +1,14 @@
-"""Storing a model with its record, and moving it between sites."""
+"""A model's record, and taking in a model from another site."""
 
-import uuid
 from typing import IO, Any
 
-from django.core.files.base import ContentFile
-from django.http import FileResponse
 from rest_framework import serializers
 
 from apps.datasets.datasets import get_or_create_dataset
 from apps.sites.models import Site
 from apps.training.archive import LARGEST_BYTES, strict_json, unpack
 from apps.training.catalogue import find_model, find_task
+from apps.training.files import attach_file
 from apps.training.models import ModelVersion
 from apps.training.runs import LARGEST_SEED, Person, name_of
 from minesafety.refusal import Refusal
@@ -43,25 +41,6 @@ class RecordSerializer(serializers.ModelSerializer):
             *("fingerprint", "data_start", "data_end", "is_simulated"),
             *("validation_loss", "beats_baseline", "scores", "details"),
         ]
-
-
-def attach_file(version: ModelVersion, content: bytes) -> None:
-    version.file.save(f"{uuid.uuid4().hex}.safetensors", ContentFile(content), save=False)
-
-
-def open_file(version: ModelVersion) -> IO[bytes]:
-    try:
-        return version.file.storage.open(str(version.file.name))
-    except FileNotFoundError:
-        raise Refusal(f"The file of {version} is missing from the data folder. Restore it, or train again.") from None
-
-
-def export_name(version: ModelVersion) -> str:
-    return f"{version.site.slug}-{version.task}-{version.model}-{version.pk}.safetensors"
-
-
-def download(version: ModelVersion) -> FileResponse:
-    return FileResponse(open_file(version), as_attachment=True, filename=export_name(version))
 
 
 def import_version(site: Site, file: IO[bytes], person: Person, dataset_name: str = "") -> ModelVersion:

@@ -11,7 +11,7 @@ from apps.jobs import queue, runner
 from apps.jobs.models import UNFINISHED, Lane
 from apps.sites.models import Site
 from apps.training.archive import unpack
-from apps.training.exchange import open_file
+from apps.training.files import open_file
 from apps.training.models import Activation, ModelVersion
 from apps.training.runs import Person, name_of
 from minesafety.refusal import Refusal

@@ -9,7 +9,7 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from apps.sites.access import SiteRequest, site_page
 from apps.sites.models import Role, Site
-from apps.training import catalogue, comparison, exchange, figures, reviews, runs, versions
+from apps.training import catalogue, comparison, exchange, figures, files, reviews, runs, versions
 from apps.training.forms import ImportForm, RunForm
 from apps.training.models import Activation, ModelVersion, Run, Trial
 from apps.training.trials import best_trial, gain_over_defaults, seconds_spent, time_left, trials_of
@@ -152,7 +152,7 @@ def review(request: SiteRequest, site: Site, pk: int) -> HttpResponse:
 
 @site_page(read=Role.ENGINEER)
 def export(request: SiteRequest, site: Site, pk: int) -> FileResponse:
-    return exchange.download(_version(site, pk))
+    return files.download(_version(site, pk))
 
 
 @site_page()

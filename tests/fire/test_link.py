@@ -10,7 +10,7 @@ from apps.fire import events
 from apps.fire.cameras import renew_token
 from apps.sensors.readings import now_ms
 from apps.training.archive import Archive, pack
-from apps.training.exchange import attach_file
+from apps.training.files import attach_file
 from apps.training.models import Activation, ModelVersion
 from benchmarks.servers import free_port
 from tests.fire.conftest import feed

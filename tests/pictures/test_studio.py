@@ -10,7 +10,7 @@ from apps.pictures.scenes import scenes_and_splits
 from apps.pictures.sets import remove_picture
 from apps.sites.sites import create_site
 from apps.training.archive import Archive, pack
-from apps.training.exchange import attach_file
+from apps.training.files import attach_file
 from apps.training.models import ModelVersion
 from apps.training.runs import start_run
 from apps.training.versions import activate, undo_activation

@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 
 from apps.sites.sites import create_site
 from apps.training import archive
-from apps.training.exchange import import_version, open_file
+from apps.training.exchange import import_version
+from apps.training.files import open_file
 from apps.training.models import Activation, ModelVersion
 from apps.training.versions import activate, active_version, undo_activation
 from minesafety.refusal import Refusal

@@ -8,7 +8,8 @@ from django.db import transaction
 
 from apps.jobs.models import Job
 from apps.training.archive import Archive, pack, strict_json, unpack
-from apps.training.exchange import RecordSerializer, attach_file, open_file
+from apps.training.exchange import RecordSerializer
+from apps.training.files import attach_file, open_file
 from apps.training.models import ModelVersion, Run, Training
 from worker.ml.contract import Fitted, Params, Score
 

@@ -6,7 +6,7 @@ from django.core.management.base import CommandParser
 
 from apps.sites.commands import MineCommand
 from apps.training.commands import get_version
-from apps.training.exchange import export_name, open_file
+from apps.training.files import export_name, open_file
 
 
 class Command(MineCommand):
