@@ -6,6 +6,7 @@ from typing import Any
 import dj_database_url
 
 from minesafety.home import data_folder, secret_key
+from minesafety.proxy import origin_and_host
 
 PACKAGE_DIR = Path(__file__).resolve().parent
 HOME = data_folder()
@@ -87,6 +88,7 @@ WATCHDOG_CHECKS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "minesafety.middleware.ContentPolicy",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -117,6 +119,22 @@ TEMPLATES = [
         },
     }
 ]
+
+PUBLIC_URL = os.environ.get("MINESAFETY_URL", "")  # at which a proxy serves this over TLS
+WAITRESS_PROXY: dict[str, Any] = {}
+if PUBLIC_URL:
+    PUBLIC_URL, public_host = origin_and_host(PUBLIC_URL)
+    ALLOWED_HOSTS.append(public_host)
+    CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
+    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = True
+    SECURE_SSL_HOST = PUBLIC_URL.removeprefix("https://")
+    SECURE_REDIRECT_EXEMPT = [r"^healthz$"]
+    SECURE_HSTS_SECONDS = 365 * 86400
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+    WAITRESS_PROXY = {
+        "trusted_proxy": os.environ.get("MINESAFETY_PROXY") or "127.0.0.1",
+        "trusted_proxy_headers": {"x-forwarded-proto", "x-forwarded-for"},
+    }
 
 LOGIN_URL = LOGOUT_REDIRECT_URL = "sign-in"
 LOGIN_REDIRECT_URL = "sites"

@@ -102,7 +102,7 @@ def browser():
 
 @pytest.fixture
 def page(browser):
-    """Fails the test on a script error, or on a request that would leave the machine."""
+    """Fails the test on a script error, a breach of the content security policy, or a request that would leave."""
     faults = []
 
     def note_if_outside(request):
@@ -110,6 +110,10 @@ def page(browser):
             faults.append(request.url)
 
     with browser.new_context(viewport={"width": 1360, "height": 900}) as context:
+        context.add_init_script(
+            "addEventListener('securitypolicyviolation', (breach) => reportError(new Error("
+            "`The content security policy's ${breach.violatedDirective} blocked ${breach.blockedURI}`)))"
+        )
         page = context.new_page()
         page.on("pageerror", faults.append)
         page.on("request", note_if_outside)

@@ -89,7 +89,7 @@ def train(page):
     page.get_by_label("Model").select_option("scba")
     page.get_by_role("button", name="Train forecast").click()
     expect(page.locator("progress")).to_be_visible()
-    page.wait_for_function("document.querySelector('#loss')?.figure?.data.some(trace => trace.y?.length)")
+    page.wait_for_function("() => document.querySelector('#loss')?.figure?.data.some(trace => trace.y?.length)")
     page.get_by_role("heading", name="In 20 minutes", exact=True).wait_for()
     assert {"Forecast", "90% band"} <= {trace["name"] for trace in drawn(page, "#forecast")["data"]}
     expect(page.get_by_role("heading", name=re.compile(r"\d+% (closer|better) than .*no change"))).to_be_visible()

@@ -48,13 +48,13 @@ def test_zooming_fetches_single_readings_and_the_address_shares_the_view(site, e
     points = "document.querySelector('.chart').data[1].x.length"
     assert page.evaluate(points) < 3100
     page.get_by_role("button", name="Last hour").click()
-    page.wait_for_function(f"{points} < 70")
+    page.wait_for_function(f"() => {points} < 70")
     box = page.locator(".nsewdrag").bounding_box()
     page.mouse.move(box["x"] + 300, box["y"] + 100)
     page.mouse.down()
     page.mouse.move(box["x"] + 500, box["y"] + 100, steps=4)
     page.mouse.up()
-    page.wait_for_function(f"{points} < 20")
+    page.wait_for_function(f"() => {points} < 20")
 
     zoomed = page.evaluate(points)
     assert "from=2026-05-22" in page.get_by_role("link", name="Download readings").get_attribute("href")
@@ -62,4 +62,4 @@ def test_zooming_fetches_single_readings_and_the_address_shares_the_view(site, e
     page.locator(".nsewdrag").wait_for()
     assert page.evaluate(points) == zoomed
     page.mouse.dblclick(box["x"] + 300, box["y"] + 100)
-    page.wait_for_function(f"{points} > 1000")
+    page.wait_for_function(f"() => {points} > 1000")

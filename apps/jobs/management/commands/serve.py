@@ -50,7 +50,7 @@ class Command(MineCommand):
             workers.stop()
 
     def announce(self, address: str, no_browser: bool) -> None:
-        first_visit = setup_path()
+        address, first_visit = settings.PUBLIC_URL or address, setup_path()
         self.stdout.write(f"minesafety is running at {address}/ with its data in {settings.HOME}. Ctrl-C stops it.")
         if first_visit:
             self.stdout.write(f"Create the first administrator at this one-time link:\n\n  {address}{first_visit}\n")
@@ -66,9 +66,8 @@ def _listen(host: str, port: int) -> Any:
         addresses = [entry.address for entries in psutil.net_if_addrs().values() for entry in entries]
         settings.ALLOWED_HOSTS += [host, socket.gethostname(), *addresses]
     try:
-        return create_server(
-            application, host=host, port=port, threads=8, max_request_body_size=settings.LARGEST_REQUEST_BYTES
-        )
+        limits = {"threads": 8, "max_request_body_size": settings.LARGEST_REQUEST_BYTES}
+        return create_server(application, host=host, port=port, **limits, **settings.WAITRESS_PROXY)
     except (OSError, ValueError) as error:
         raise Refusal(f"Cannot listen on {host}:{port}: {error}. Choose another with --port.") from None
 
