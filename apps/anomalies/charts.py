@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from apps.anomalies.models import Episode
-from apps.anomalies.points import thinned, unpacked
+from apps.anomalies.points import thinned
 from apps.anomalies.thresholds import threshold_of
 from apps.sensors import charts
 from apps.sensors.charts import Figure
@@ -59,7 +59,7 @@ def period_around(episode: Episode, zoom: int) -> tuple[int, int]:
 
 def curve_figure(episode: Episode) -> Figure:
     """An imported curve, which has no neighbours."""
-    times, values = thinned(*unpacked(episode.blob), 1500)
+    times, values = thinned(*episode.all_points, 1500)
     zone = episode.dataset.site.zone
 
     def placed(seconds: np.ndarray) -> list:

@@ -8,7 +8,7 @@ from django.db.models import F
 from apps.alarms.models import Alarm
 from apps.anomalies.labels import claim
 from apps.anomalies.models import Episode, Origin
-from apps.anomalies.points import packed, sketch, unpacked
+from apps.anomalies.points import packed, sketch
 from apps.anomalies.searches import search_again
 from apps.anomalies.sets import mark_changed, own_set
 from apps.anomalies.traces import peak_of, read_with_held, shown_points
@@ -41,7 +41,7 @@ def add_part(whole: Episode, start: int, end: int) -> Episode:
     if whole.sensor_id:
         raise Refusal("That episode is a sensor's. Name the sensor instead.")
     name = f"{whole.name} from {start / 1000:.15g}"
-    fields = packed(*unpacked(whole.blob)) | _curve_fields(whole, start, end)
+    fields = packed(*whole.all_points) | _curve_fields(whole, start, end)
     mark_changed(whole.dataset)
     return Episode.objects.create(
         dataset=whole.dataset, name=name, origin=Origin.DRAWN, is_dated=whole.is_dated, **fields
@@ -94,7 +94,7 @@ def sensor_fields(sensor: Sensor, start: int, end: int) -> dict[str, Any]:
 
 
 def _curve_fields(episode: Episode, start: int, end: int) -> dict[str, Any]:
-    times, values = unpacked(episode.blob)
+    times, values = episode.all_points
     inside = (times * 1000 >= start) & (times * 1000 <= end)
     if not inside.any():
         raise Refusal("The curve has no readings there.")

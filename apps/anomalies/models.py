@@ -80,9 +80,13 @@ class Episode(models.Model):
         return (self.end_time - self.start_time) / 1000
 
     @property
+    def all_points(self) -> Points:
+        return unpacked(self.blob, self.format)
+
+    @property
     def points(self) -> Points:
         """What models see: a sensor's episode with its margins and in %, or the marked part of an imported curve."""
-        times, values = unpacked(self.blob)
+        times, values = self.all_points
         if self.sensor_id:
             return times, values
         marked = (times * 1000 > self.start_time - 1) & (times * 1000 < self.end_time + 1)

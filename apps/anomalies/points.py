@@ -7,6 +7,7 @@ import numpy as np
 
 from apps.sensors.outline import bucket_width, outline
 from apps.sensors.readings import Readings
+from minesafety.formats import check_format
 
 FORMAT = 1
 METHANE_HEIGHT = 0.5  # %: or a stuck sensor's last digit would be drawn as a storm
@@ -24,7 +25,8 @@ def packed(times: np.ndarray, values: np.ndarray, least_height: float = 0) -> di
     }
 
 
-def unpacked(blob: bytes | memoryview) -> Points:
+def unpacked(blob: bytes | memoryview, layout: int) -> Points:
+    check_format(layout, FORMAT, "A stored curve")
     times, values = np.frombuffer(zlib.decompress(blob), "<f8").reshape(2, -1)
     return times, values
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from apps.equipment.layouts.runs import Unit
 from apps.training.archive import Archive, pack, unpack
-from minesafety.refusal import Refusal
+from minesafety.formats import check_format
 
 FORMAT = 1
 MOST_LABELS = 200
@@ -38,8 +38,7 @@ def pack_units(units: list[Unit]) -> bytes:
 
 def unpack_units(content: bytes) -> list[Unit]:
     archive = unpack(content)
-    if archive.record["format"] != FORMAT:
-        raise Refusal("This data set comes from a later release of minesafety. Update this one to open it.")
+    check_format(archive.record["format"], FORMAT, "This data set")
     listed = archive.state["units"]
     for key, array in archive.arrays.items():
         number, name = key.split("/")

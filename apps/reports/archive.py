@@ -22,12 +22,13 @@ from apps.jobs.models import UNFINISHED, Job, Lane
 from apps.reports import evidence
 from apps.reports.choosing import find_kind, refreshed
 from apps.reports.contents import compose
-from apps.reports.document import Document, Endorsement, shortened
+from apps.reports.document import FORMAT, Document, Endorsement, shortened
 from apps.reports.files import WRITERS, as_file
 from apps.reports.models import StoredReport
 from apps.reports.report import Report
 from apps.sites.models import Site
 from apps.sites.templatetags.mine import when
+from minesafety.formats import check_format
 from minesafety.refusal import Refusal
 
 MOST_WAITING = 50  # of a site's reports
@@ -114,7 +115,9 @@ def load(stored: StoredReport) -> Document:
         content = b""
     if hashlib.sha256(content).hexdigest() != stored.digest:
         raise Refusal(f"The stored content of “{stored}” is missing or has been altered. Restore it from a backup.")
-    return json.loads(content)
+    document = json.loads(content)
+    check_format(document["format"], FORMAT, f"The report “{stored}”")
+    return document
 
 
 def open_file(stored: StoredReport, ending: str) -> Any:

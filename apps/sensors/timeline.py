@@ -8,6 +8,7 @@ import numpy as np
 
 from apps.sensors.limits import LEVEL_NAMES, Limits, Trigger
 from apps.sensors.readings import EARLIEST, LATEST
+from minesafety.formats import check_format
 
 FORMAT = 1  # of `Sensor.earlier_limits`
 NEVER = Trigger(np.nan, np.inf, np.inf, np.inf)
@@ -32,6 +33,8 @@ class Timeline(NamedTuple):
 
     @classmethod
     def load(cls, earlier: dict[str, Any] | None, present: Limits) -> "Timeline":
+        if earlier:
+            check_format(earlier["format"], FORMAT, "The history of a sensor's limits")
         rows = earlier["periods"] if earlier else []
         before = (Limits(**row["limits"])._replace(kind=present.kind).in_unit(present.unit) for row in rows)
         return cls((EARLIEST, *(row["until"] for row in rows)), (*before, present))

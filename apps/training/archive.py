@@ -9,6 +9,7 @@ import numpy as np
 import safetensors.numpy
 from safetensors import SafetensorError
 
+from minesafety.formats import check_format
 from minesafety.refusal import Refusal
 
 FORMAT = 1
@@ -35,8 +36,7 @@ def unpack(content: bytes) -> Archive:
     try:
         tensors = safetensors.numpy.load(content)
         manifest = json.loads(tensors[MANIFEST].tobytes())
-        if manifest["format"] != FORMAT:
-            raise Refusal("This model file comes from a later release of minesafety. Update this one to open it.")
+        check_format(manifest["format"], FORMAT, "This model file")
         if not np.array_equal(tensors.pop(DIGEST), _digest(tensors)):
             raise Refusal("This model file is damaged: its checksum does not match. Export it again.")
         arrays = {name.removeprefix(ARRAY_PREFIX): array for name, array in tensors.items() if name != MANIFEST}

@@ -9,6 +9,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from minesafety.formats import check_format
+from minesafety.refusal import Refusal
+
 logger = logging.getLogger(__name__)
 FORMAT = 1
 MOST_PICTURES = 1000  # about 100 MB; later sightings wait without theirs
@@ -47,9 +50,14 @@ class Spool:
         """Oldest first."""
         for path in self._paths():
             try:
-                yield path, self._unwritten.get(path) or json.loads(path.read_bytes())
-            except ValueError:
+                sighting = self._unwritten.get(path) or json.loads(path.read_bytes())
+                check_format(sighting["format"], FORMAT, "It")
+            except (ValueError, KeyError, TypeError):
                 self.set_aside(path, "The file is damaged.")
+            except Refusal as refusal:
+                self.set_aside(path, str(refusal))
+            else:
+                yield path, sighting
 
     def remove(self, path: Path) -> None:
         self._unwritten.pop(path, None)

@@ -9,6 +9,7 @@ from apps.datasets.tables.numbers import DECIMAL_MARKS
 from apps.datasets.tables.text import ENCODINGS
 from apps.datasets.tables.zones import find_zone
 from apps.sensors.kinds import KINDS, UNKNOWN
+from minesafety.formats import check_format
 from minesafety.refusal import Refusal
 
 VERSION = 1
@@ -59,6 +60,7 @@ class Mapping:
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "Mapping":
+        check_format(data.get("version", VERSION), VERSION, "The stored way of reading this file")
         return cls(**{entry.name: data[entry.name] for entry in fields(cls) if data.get(entry.name) not in (None, "")})
 
     def to_json(self) -> dict[str, Any]:

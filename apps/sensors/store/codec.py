@@ -1,12 +1,17 @@
 """A chunk's bytes. Format 1: Parquet, beside an outline of packed records. A small chunk is all outline."""
 
+from typing import Any
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+from django.db.models import QuerySet
 
 from apps.sensors.models import Chunk
 from apps.sensors.outline import bucket_width, outline
 from apps.sensors.readings import Readings
+from minesafety.bulk import fetch_rows
+from minesafety.formats import check_format
 
 FORMAT = 1
 FULL = 65_536  # readings: decodes in about a millisecond, and a year at 1 Hz is under 500 rows
@@ -32,6 +37,13 @@ def encode(readings: Readings, unit: str, sensor_id: int, source_id: int) -> Chu
         outline=pack(readings if small else outline(readings, width)),
         parquet=b"" if small else _to_parquet(readings),
     )
+
+
+def fetch_readable(rows: QuerySet[Any], *names: str, newest: int = FORMAT) -> list[Any]:
+    """These columns of chunks or of the tail, unless any of them has a later format."""
+    found = fetch_rows(rows.values_list(*names, "format"))
+    check_format(max((row[-1] for row in found), default=0), newest, "A run of stored readings")
+    return [row[:-1] for row in found]
 
 
 def decode(outline: bytes | memoryview, parquet: bytes | memoryview) -> Readings:

@@ -13,9 +13,8 @@ from apps.sensors.models import GROWING_CHUNK, Chunk, Source, Tail
 from apps.sensors.readings import Readings
 from apps.sensors.store import tail
 from apps.sensors.store.batch import Batch
-from apps.sensors.store.codec import decode, encode
+from apps.sensors.store.codec import decode, encode, fetch_readable
 from apps.sensors.store.writing import insert_chunks, split
-from minesafety.bulk import fetch_rows
 
 FEW_SENSORS = 20  # a batch of no more is written as chunks at once
 MOST_SMALL_CHUNKS = 32  # of one sensor, before they are merged
@@ -53,7 +52,7 @@ def tidy() -> None:
 def fold(site_id: int) -> None:
     """Turn the site's tail into chunks."""
     batches = Tail.objects.filter(site=site_id)
-    while rows := fetch_rows(batches.values_list("pk", "source", "sensors", "records")):
+    while rows := fetch_readable(batches, "pk", "source", "sensors", "records", newest=tail.FORMAT):
         if _replace(batches, [row[0] for row in rows], _as_chunks(rows[0][1], tail.unpack(rows), "")):
             return
 
@@ -79,7 +78,7 @@ def _merge(crowded: list[tuple[int, str]], source_id: int) -> None:
         by_unit[unit].append(sensor_id)
     for unit, sensor_ids in by_unit.items():
         small, parts = _growing(source_id).filter(unit=unit, sensor__in=sensor_ids), defaultdict(list)
-        rows = fetch_rows(small.values_list("pk", "sensor", "outline", "parquet"))
+        rows = fetch_readable(small, "pk", "sensor", "outline", "parquet")
         for _, sensor_id, *blobs in rows:
             parts[sensor_id].append(decode(*blobs))
         merged = [

@@ -12,9 +12,8 @@ from apps.sensors.models import Chunk, Sensor, Source
 from apps.sensors.outline import bucket_width, outline
 from apps.sensors.readings import CLOCK_ERROR, EARLIEST, LATEST, Readings, now_ms
 from apps.sensors.store import tail
-from apps.sensors.store.codec import decode, usual_step
+from apps.sensors.store.codec import decode, fetch_readable, usual_step
 from minesafety.ahead import ahead
-from minesafety.bulk import fetch_rows
 
 # A reading that is this many usual steps late leaves a gap. It allows for jitter, but not for a missed reading.
 STEPS_TO_A_GAP = 1.75
@@ -63,7 +62,7 @@ class View:
         # The tail comes first. Readings that leave it between the two queries are then seen twice, and count once.
         newest = [tuple(row[name] for name in names) for row in tail.as_chunks(fed, start, end)]
         chunks = self.chunks_of(sensors, start, end).annotate(**computed)
-        return fetch_rows(chunks.values_list(*names)) + newest
+        return fetch_readable(chunks, *names) + newest
 
     def spans(self, sensors: Sequence[Sensor]) -> dict[int, list[Span]]:
         """By sensor: its chunks, the one that ends latest first."""

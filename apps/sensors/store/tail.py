@@ -10,8 +10,8 @@ import numpy as np
 
 from apps.sensors.models import Sensor, Source, Tail
 from apps.sensors.store.batch import Batch
-from apps.sensors.store.codec import RECORD, from_records, pack, usual_step
-from minesafety.bulk import fetch_rows, insert_rows
+from apps.sensors.store.codec import RECORD, fetch_readable, from_records, pack, usual_step
+from minesafety.bulk import insert_rows
 
 FORMAT = 1
 ID = np.dtype("<i8")
@@ -37,7 +37,7 @@ def as_chunks(sensors: Sequence[Sensor], start: int, end: int) -> Iterator[dict[
     """For each of these sensors that has readings here, the columns that a small chunk of them would have."""
     for site_id in {sensor.site_id for sensor in sensors}:
         batches = Tail.objects.filter(site=site_id, last_time__gte=start, first_time__lt=end)
-        if not (rows := fetch_rows(batches.values_list("source", "sensors", "records"))):
+        if not (rows := fetch_readable(batches, "source", "sensors", "records", newest=FORMAT)):
             continue
         shared = {"pk": 0, "source": rows[0][0], "unit": "", "parquet": b"", "needed": b""}
         for owner, readings in unpack(rows, [sensor.pk for sensor in sensors]).each():

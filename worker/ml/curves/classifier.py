@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from minesafety.refusal import Refusal
+from minesafety.formats import check_format
 from worker.ml.contract import Fitted
 from worker.ml.curves.calibration import probabilities
 from worker.ml.curves.curve import Curve
@@ -32,8 +32,7 @@ class Opinions:
 
 def judge(fitted: Fitted, curves: list[Curve]) -> Opinions:
     state, arrays = fitted.state, fitted.arrays
-    if state.get("format") != FORMAT:
-        raise Refusal("This curve model was made by a newer release. Upgrade, or train another.")
+    check_format(state["format"], FORMAT, "This curve model")
     method, parts = method_of(state["model"]), []
     for start in range(0, len(curves), BATCH):
         scores, embeddings = method.judge(arrays, state["params"], method.encode(arrays, curves[start : start + BATCH]))

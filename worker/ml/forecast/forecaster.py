@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from minesafety.refusal import Refusal
+from minesafety.formats import check_format
 from worker.ml.contract import Params
 from worker.ml.forecast.learners import make_learner
 from worker.ml.forecast.learners.base import Arrays, Learner, prefixed, under
@@ -73,8 +73,7 @@ class Forecaster:
 
     @classmethod
     def load(cls, state: dict[str, Any], arrays: Arrays) -> "Forecaster":
-        if state["format"] > FORMAT:
-            raise Refusal("This forecast model was made by a newer release. Upgrade, or train it again.")
+        check_format(state["format"], FORMAT, "This forecast model")
         return cls(
             **{name: state[name] for name in ("model", "params", "keys", "step", "phase")},
             layout=Layout(**under(arrays, "layout")),

@@ -177,5 +177,5 @@ def test_too_little_data_is_refused():
 
 
 def test_a_newer_format_is_refused(linear):
-    with pytest.raises(Refusal, match="newer release"):
+    with pytest.raises(Refusal, match="later release"):
         Forecaster.load(linear[0].state | {"format": 2}, linear[0].arrays)
