@@ -33,6 +33,7 @@ class Difference:
     def between(cls, sensor: Sensor, found: list[Exceedance], registered: dict[int, Exceedance]) -> "Difference":
         ids = {facts: pk for pk, facts in registered.items()}
         confirmed = {ids[facts] for facts in found if facts in ids}
+        confirmed |= {pk for pk, facts in registered.items() if sensor.is_pruned_at(facts.cleared_time)}
         outdated = {pk: facts for pk, facts in registered.items() if pk not in confirmed}
         return cls(sensor, [facts for facts in found if facts not in ids], outdated)
 

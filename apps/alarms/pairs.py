@@ -45,7 +45,9 @@ def compare_pairs(site_id: int, first: int, also: Iterable[int] = ()) -> list[Di
         for pk in (pk for pk in spans if sensors[pk].kind == "co"):
             for start, end, upwind in _partners(places, sensors[pk]):
                 shared = _overlaps(outermost[pk], outermost.get(upwind.pk, []), (start, end))
-                found[pk] += (_entry(sensors[pk], upwind, *span) for span in shared if span[2] >= first)
+                entries = (_entry(sensors[pk], upwind, *span) for span in shared if span[2] >= first)
+                # One whose readings have been deleted is in the register already, with its peak.
+                found[pk] += (e for e in entries if e.peak is not None or not sensors[pk].is_pruned_at(e.cleared_time))
     return [
         Difference.between(sensors[pk], found[pk], registered(paired.filter(sensor=pk)) if pk in holders else {})
         for pk in holders | {pk for pk in found if found[pk]}

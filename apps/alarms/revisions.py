@@ -206,7 +206,7 @@ def revise(site: Site, reason: str, user: User | None = None, progress: Progress
     `progress` follows the evaluation at the end, and may raise to give up.
     """
     report = progress or (lambda fraction, message: None)
-    with _turn(site, report):
+    with site_turn(site, report):
         _discard_drafts(site)  # of a process that was killed
         draft = Draft(Revision.objects.create(site=site, reason=reason, user=user))
         try:
@@ -230,7 +230,7 @@ def reevaluate(
 
 
 @contextmanager
-def _turn(site: Site, progress: Progress) -> Iterator[None]:
+def site_turn(site: Site, progress: Progress) -> Iterator[None]:
     """One revision of a site at a time. The system frees the lock of a process that dies."""
     turn = FileLock(settings.HOME / "locks" / f"site-{site.pk}.lock")
     while not turn.is_locked:

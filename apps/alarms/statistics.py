@@ -190,6 +190,7 @@ def _span(site: Site) -> tuple[int, int]:
     now = now_ms()
     readings = site.sensors.aggregate(first=Min("first_time"), last=Max("last_time"))
     alerts = site.alerts.aggregate(first=Min("start_time"), last=Max("start_time"))
-    times = [time for time in (*readings.values(), *alerts.values()) if time is not None] or [now]
+    oldest_alarm = site.alarms.aggregate(first=Min("start_time"))["first"]  # retention may have taken its readings
+    times = [time for time in (*readings.values(), *alerts.values(), oldest_alarm) if time is not None] or [now]
     is_live = alerts["last"] is not None or site.sources.filter(is_live=True).exists()
     return min(times), (max(now, *times) if is_live else max(times)) + 1

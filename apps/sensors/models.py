@@ -66,6 +66,8 @@ class Sensor(models.Model):
     # The earliest time that a feed has written since a revision of this sensor began.
     fed_from = models.BigIntegerField(null=True)
     fed_by = models.BigIntegerField(null=True)  # the id of its feed; with none, its silence is no alarm
+    # Retention deleted its readings before this time. What was found in them stands, with no readings to bear it out.
+    pruned_until = models.BigIntegerField(null=True)
 
     objects = PublishedSensors()
     with_staged = models.Manager()  # noqa: DJ012 (ruff takes it for a field)
@@ -92,6 +94,9 @@ class Sensor(models.Model):
     @property
     def is_statutory(self) -> bool:
         return self.kind == "methane"
+
+    def is_pruned_at(self, time: int | None) -> bool:
+        return time is not None and self.pruned_until is not None and time < self.pruned_until
 
     def is_calibrating(self, time: int) -> bool:
         return any(start <= time < end for start, end in self.calibration_spans or ())

@@ -66,6 +66,7 @@ class Search:
         curve = Curve(*shown_points(sensor, self.readings[sensor]))
         threshold = in_standard_unit(sensor, threshold_of(sensor))
         within = [each for each in stored if self.first <= each.start_time and each.end_time <= self.last]
+        within = [each for each in within if not sensor.is_pruned_at(each.start_time)]
         loose = [each for each in within if not each.label and each.origin != Origin.DRAWN]
         gone = [each for each in within if each not in loose and not _still_there(each, curve)]
         fixed = [

@@ -42,6 +42,7 @@ class Event(models.Model):
         HANDOVER = "handover", "Shift handed over"
         SETTINGS = "settings", "Settings changed"
         TEST = "test", "Test message"
+        PRUNED = "pruned", "Old data deleted"
 
     site = models.ForeignKey(Site, models.CASCADE, related_name="alarm_events", db_index=False)
     alarm = models.ForeignKey(Alarm, models.CASCADE, null=True, related_name="events")
