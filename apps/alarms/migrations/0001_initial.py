@@ -127,7 +127,7 @@ class Migration(migrations.Migration):
             name='Event',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('kind', models.CharField(choices=[('raised', 'Raised'), ('rose', 'Level rose'), ('cleared', 'Ended'), ('acknowledged', 'Acknowledged'), ('cause', 'Cause'), ('action', 'Action taken'), ('shelved', 'Shelved'), ('unshelved', 'Back from the shelf'), ('disabled', 'Taken out of service'), ('recalled', 'Still beyond after calibration'), ('escalated', 'Escalated'), ('superseded', 'Superseded'), ('continued', 'Continued'), ('notified', 'Notified'), ('handover', 'Shift handed over'), ('settings', 'Settings changed'), ('test', 'Test message')], max_length=12)),
+                ('kind', models.CharField(choices=[('raised', 'Raised'), ('rose', 'Level rose'), ('cleared', 'Ended'), ('acknowledged', 'Acknowledged'), ('cause', 'Cause'), ('action', 'Action taken'), ('shelved', 'Shelved'), ('unshelved', 'Back from the shelf'), ('disabled', 'Taken out of service'), ('recalled', 'Still beyond after calibration'), ('escalated', 'Escalated'), ('superseded', 'Superseded'), ('continued', 'Continued'), ('notified', 'Notified'), ('handover', 'Shift handed over'), ('settings', 'Settings changed'), ('test', 'Test message'), ('pruned', 'Old data deleted')], max_length=12)),
                 ('time', models.BigIntegerField(default=apps.sensors.readings.now_ms)),
                 ('text', models.TextField(blank=True)),
                 ('alarm', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='events', to='alarms.alarm')),

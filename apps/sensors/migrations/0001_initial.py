@@ -51,6 +51,7 @@ class Migration(migrations.Migration):
                 ('last_step', models.BigIntegerField(null=True)),
                 ('fed_from', models.BigIntegerField(null=True)),
                 ('fed_by', models.BigIntegerField(null=True)),
+                ('pruned_until', models.BigIntegerField(null=True)),
                 ('site', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='sensors', to='sites.site')),
             ],
             options={
