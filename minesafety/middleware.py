@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
 from django.shortcuts import redirect, render
@@ -5,6 +7,7 @@ from django.utils.deprecation import MiddlewareMixin
 from django.utils.http import url_has_allowed_host_and_scheme
 
 from minesafety.refusal import Refusal
+from minesafety.screening import screen
 
 PAGE_POLICY = "; ".join(
     [
@@ -41,6 +44,13 @@ class ContentPolicy(MiddlewareMixin):
 
 class ShowRefusals(MiddlewareMixin):
     """Show a refusal to a script as JSON, and to a person on the page that they came from."""
+
+    def process_view(self, request: HttpRequest, view: Any, _: Any, arguments: dict[str, Any]) -> HttpResponse | None:
+        try:
+            screen(request, view, arguments)
+        except Refusal as refusal:
+            return self.process_exception(request, refusal)
+        return None
 
     def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
         if not isinstance(exception, Refusal):

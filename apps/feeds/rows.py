@@ -1,6 +1,5 @@
 """Live readings as JSON, over HTTP or MQTT: the valid rows become a batch, and the others get a reason."""
 
-import json
 import math
 from dataclasses import dataclass
 from typing import Any
@@ -12,6 +11,7 @@ from apps.sensors.readings import CLOCK_ERROR, Quality, Readings, from_ms, to_ms
 from apps.sensors.store import Batch
 from apps.sites.models import Site
 from minesafety.refusal import Refusal
+from minesafety.screening import load_json
 
 MOST_ROWS, MOST_BYTES = 100_000, 20 * 2**20
 QUALITIES = {quality.word: int(quality) for quality in Quality}
@@ -31,10 +31,7 @@ class Rows:
 def load(payload: bytes | bytearray) -> Any:
     if len(payload) > MOST_BYTES:
         raise Refusal(f"A batch holds at most {MOST_BYTES // 2**20} MB. Send fewer readings at a time.")
-    try:
-        return json.loads(payload)
-    except (ValueError, RecursionError) as error:
-        raise Refusal(f"This is not JSON: {error}") from None
+    return load_json(payload)
 
 
 def check_size(rows: Any) -> None:
