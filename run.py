@@ -21,7 +21,7 @@ def install(requirements: str) -> None:
     """Install a requirements file, unless the pins are those installed last time."""
     pins = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(ROOT.glob("requirements*.txt")))).hexdigest()
     stamp = VENV / f"{requirements}.installed"
-    if stamp.exists() and stamp.read_text() == pins:
+    if stamp.exists() and stamp.read_text("ascii") == pins:
         return
     print("Installing the libraries. This takes a few minutes, once.", file=sys.stderr)
     try:
@@ -29,7 +29,7 @@ def install(requirements: str) -> None:
         subprocess.run([PYTHON, "-m", "pip", "install", "-r", ROOT / requirements], stdout=sys.stderr, check=True)
     except subprocess.CalledProcessError:
         sys.exit("The installation failed, for the reason above. Mend that and run this again.")
-    stamp.write_text(pins)
+    stamp.write_text(pins, "ascii")
 
 
 def become(command: list[str]) -> None:

@@ -1,8 +1,12 @@
+import io
 import os
 import sys
 
 
 def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # redirected on Windows, it would have a code page and add CRs
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
     if sys.argv[1:2] == ["edge"]:  # it must run where Django is not installed
         from worker.edge.command import main as edge
 

@@ -18,7 +18,7 @@ def secret_key(folder: Path) -> str:
     """Made on first use. The lock keeps processes that start together from each making their own."""
     path = folder / "secret-key"
     with FileLock(folder / "secret-key.lock"):
-        if not path.exists() or not path.read_text():
+        if not path.exists() or not path.stat().st_size:
             path.touch(mode=0o600)
-            path.write_text(secrets.token_urlsafe(50))
-        return path.read_text()
+            path.write_text(secrets.token_urlsafe(50), "ascii")
+        return path.read_text("ascii")

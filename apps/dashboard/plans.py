@@ -68,9 +68,9 @@ def _rasterised(data: bytes, suffix: str) -> bytes:
     """Of a PDF, the first page. Typst can read nothing outside the folder that it is given."""
     import typst
 
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         Path(folder, f"drawing{suffix}").write_bytes(data)
-        (source := Path(folder, "fitted.typ")).write_text(FITTED.replace("NAME", f"drawing{suffix}"))
+        (source := Path(folder, "fitted.typ")).write_text(FITTED.replace("NAME", f"drawing{suffix}"), "utf-8")
         try:
             png: Any = typst.compile(source, root=Path(folder), format="png", ppi=LONGEST_SIDE * 72 / 1000)
         except typst.TypstError as error:

@@ -23,7 +23,7 @@ BLOCK = 4 * limits.MB
 def keep(upload: Upload, file: File, name: str) -> Import:
     limits.check_size(name, file.size, limits.FILE_BYTES)
     digest = hashlib.sha256()
-    with TemporaryDirectory(prefix="minesafety-") as scratch:
+    with TemporaryDirectory(prefix="minesafety-", ignore_cleanup_errors=True) as scratch:
         packed = Path(scratch, "packed")
         with packed.open("wb") as frames, ThreadPoolExecutor(2) as compressor:
             unread = iter(file.chunks(BLOCK))

@@ -21,6 +21,7 @@ from apps.jobs.models import Job
 from apps.sites.models import Site
 from apps.training.models import ModelVersion
 from apps.training.versions import active_version
+from minesafety.file_names import portable
 from minesafety.refusal import Refusal
 
 IMPORT_JOB = f"{__name__}.import_job"
@@ -86,6 +87,5 @@ def _keep(files: Sequence[File]) -> str:
         raise Refusal(f"The files are larger than the limit of {LARGEST_BYTES >> 20} MB. Send them in parts.")
     folder = f"equipment/incoming/{uuid.uuid4().hex}"
     for file in files:
-        name = "".join(letter for letter in file.name or "" if letter.isprintable() and letter not in '<>:"/\\|?*')
-        default_storage.save(f"{folder}/{name[-80:].strip('. ') or 'upload'}", file)
+        default_storage.save(f"{folder}/{portable(file.name or '')}", file)
     return folder

@@ -47,9 +47,9 @@ def enqueue(
 def requeue(job: Job, rows: QuerySet[Job], in_foreground: bool = False, **changes: Any) -> bool:
     """Put the job back in the queue, if it is still among `rows`."""
     fresh = {"claim": None, "progress": 0, "message": "", "error": "", "cancel_requested": False, "finished_at": None}
-    job.in_foreground = in_foreground
+    job.in_foreground, now = in_foreground, timezone.now()
     moved = rows.filter(pk=job.pk).update(
-        state=State.QUEUED, in_foreground=in_foreground, heartbeat_at=timezone.now(), **fresh, **changes
+        state=State.QUEUED, in_foreground=in_foreground, queued_at=now, heartbeat_at=now, **fresh, **changes
     )
     if moved:
         deliver(job)

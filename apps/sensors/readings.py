@@ -2,31 +2,23 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
 from enum import IntEnum
 from typing import Any
 
 import numpy as np
 from django.utils import timezone
 
-EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-MILLISECOND = timedelta(milliseconds=1)
+from minesafety.epoch import from_ms as from_ms
+from minesafety.epoch import to_ms as to_ms
+
 # Open ends of a range, small enough that their difference fits 64 bits.
 EARLIEST, LATEST = -(2**61), 2**61
 # A reading dated further ahead than this would stand as its sensor's latest, and could seem to end an alarm.
 CLOCK_ERROR = 300_000
 
 
-def to_ms(moment: datetime) -> int:
-    return (moment - EPOCH) // MILLISECOND
-
-
 def now_ms() -> int:
     return to_ms(timezone.now())
-
-
-def from_ms(time: int) -> datetime:
-    return EPOCH + int(time) * MILLISECOND
 
 
 class Quality(IntEnum):

@@ -1,10 +1,10 @@
 """What every command builds on."""
 
-import io
 import os
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
@@ -12,6 +12,7 @@ from django.db import DatabaseError, OperationalError, connection
 
 from apps.sites.models import Site
 from apps.sites.sites import create_site, find_site, find_zone
+from minesafety.file_names import expanded
 from minesafety.refusal import Refusal
 
 
@@ -30,6 +31,7 @@ class MineCommand(BaseCommand):
 
     def execute(self, *arguments: Any, **options: Any) -> Any:
         try:
+            options |= {name: expanded(given) for name, given in options.items() if _is_paths(given)}
             return super().execute(*arguments, **options)
         except BrokenPipeError:
             # The reader, such as `head`, has had enough. Python would complain again on flushing at exit.
@@ -44,8 +46,6 @@ class MineCommand(BaseCommand):
         self.stderr.write(text, style_func=str)
 
     def print_csv(self, lines: Iterable[str]) -> None:
-        if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(encoding="utf-8")
         for text in lines:
             self.stdout.write(text, ending="")
 
@@ -79,6 +79,10 @@ def add_site_and_period(parser: CommandParser) -> None:
     parser.add_argument("--site", required=True)
     parser.add_argument("--from", help="the first time to include, such as 2026-03-14 or 2026-03-14T08:00")
     parser.add_argument("--to", help="the first time to leave out")
+
+
+def _is_paths(given: object) -> bool:
+    return isinstance(given, list) and all(isinstance(one, Path) for one in given)
 
 
 def _explain(error: DatabaseError) -> str:

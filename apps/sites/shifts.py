@@ -3,12 +3,13 @@
 from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from datetime import time as TimeOfDay
 
 from django.db import transaction
 
 from apps.sites.models import Shift, Site
+from minesafety.epoch import from_ms
 from minesafety.refusal import Refusal
 
 USUAL = (("Night", TimeOfDay(0)), ("Day", TimeOfDay(8)), ("Evening", TimeOfDay(16)))  # until the site sets its own
@@ -29,7 +30,7 @@ def pattern(site: Site) -> list[tuple[str, TimeOfDay]]:
 
 def shift_at(site: Site, time: int) -> WorkedShift:
     """Shifts follow the clock, so the one during which it changes is an hour longer or shorter."""
-    today, shifts = datetime.fromtimestamp(time // 1000, UTC).astimezone(site.zone).date(), pattern(site)
+    today, shifts = from_ms(time).astimezone(site.zone).date(), pattern(site)
     starts = sorted(
         (int(datetime.combine(today + timedelta(days), start, site.zone).timestamp()) * 1000, name)
         for days in range(-2, 3)

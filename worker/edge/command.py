@@ -62,8 +62,10 @@ def parse(arguments: list[str]) -> argparse.Namespace:
         parser.error("With no server, --readings and --sensor go together")
     if not (options.source or options.server or options.readings):
         parser.error("Name a video, a stream or a camera to watch")
-    if options.signal and not shutil.which(options.signal[0]):
-        parser.error(f"There is no program {options.signal[0]} to run for --signal")
+    if options.signal:
+        if not (program := shutil.which(options.signal[0])):
+            parser.error(f"There is no program {options.signal[0]} to run for --signal")
+        options.signal[0] = program  # Windows would not find lamp.bat by the name lamp
     return options
 
 

@@ -32,6 +32,7 @@ class Spool:
         self.folder = folder
         folder.mkdir(parents=True, exist_ok=True)
         self._unwritten: dict[Path, dict[str, Any]] = {}
+        self._stamp = 0
 
     def __len__(self) -> int:
         return len(self._paths())
@@ -39,7 +40,8 @@ class Spool:
     def add(self, sighting: dict[str, Any]) -> None:
         key = uuid.uuid4().hex
         sighting = sighting | {"format": FORMAT, "key": key} | ({"picture": ""} if len(self) >= MOST_PICTURES else {})
-        path = self.folder / f"{time.time_ns():020}-{key}.json"
+        self._stamp = max(time.time_ns(), self._stamp + 1)  # Windows' clock stands still for 16 ms at a time
+        path = self.folder / f"{self._stamp:020}-{key}.json"
         try:
             write_durably(path, json.dumps(sighting).encode())
         except OSError as error:

@@ -5,11 +5,11 @@ import logging
 import threading
 import time
 from dataclasses import asdict
-from datetime import UTC, datetime
 from typing import Any
 
 import numpy as np
 
+from minesafety.epoch import from_ms
 from minesafety.fusion.evidence import Evidence
 from minesafety.fusion.flames import Flames
 from minesafety.fusion.rule import VIDEO, Rule
@@ -104,5 +104,5 @@ class Station:
         self.link.report(asdict(spell) | seen | {"dead": dead})
 
     def _iso(self, now: int) -> str:
-        moment = datetime.fromtimestamp(now / 1000, UTC).astimezone(self.link.briefing.zone_info)
+        moment = from_ms(now).astimezone(self.link.briefing.zone_info)
         return moment.isoformat(timespec="milliseconds")

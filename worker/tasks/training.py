@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable
-from datetime import UTC, datetime, timedelta
 from importlib import import_module
 
 from django.db.models import Max, QuerySet
@@ -11,6 +10,7 @@ from apps.jobs import queue
 from apps.jobs.models import Cancelled, Job, Lane, State
 from apps.training import versions
 from apps.training.models import Run, Trial
+from minesafety.epoch import from_ms
 from minesafety.refusal import Refusal
 from worker.ml.contract import Problem
 from worker.tasks.training_trials import TrialWorker
@@ -77,7 +77,7 @@ def _load_and_record(run: Run) -> Problem:
     newest = run.site.sensors.aggregate(time=Max("last_time"))["time"]
     if newest and run.tuner and run.until is None and run.dataset is None:
         # Feeds go on adding readings, and every trial must see the same ones, whichever worker loads them and when.
-        run.until = datetime.fromtimestamp(0, UTC) + timedelta(milliseconds=newest + 1)
+        run.until = from_ms(newest + 1)
     problem = _load(run)
     if problem.fingerprint != run.fingerprint and run.trials.filter(state=Trial.State.DONE).exists():
         raise Refusal(

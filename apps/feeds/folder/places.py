@@ -7,11 +7,12 @@ from django.conf import settings
 
 from apps.feeds.models import Feed
 from apps.sites.models import Site
+from minesafety.file_names import no_device
 from minesafety.refusal import Refusal
 
 
 def own_area(site: Site) -> Path:
-    return settings.FEED_FOLDERS / site.slug
+    return settings.FEED_FOLDERS / no_device(site.slug)
 
 
 def choose_folder(site: Site, given: str, anywhere: bool) -> Path:

@@ -1,17 +1,19 @@
 """Filters that every template has. Times may be datetimes or milliseconds since 1970."""
 
 import math
-from datetime import UTC, datetime
+from datetime import datetime
 
 from django import template
 from django.utils import timezone
+
+from minesafety.epoch import from_ms
 
 register = template.Library()
 UNITS_OF_TIME = (("years", 365.25 * 86400), ("days", 86400), ("h", 3600), ("min", 60))
 
 
 def _as_datetime(time: datetime | int) -> datetime:
-    return time if isinstance(time, datetime) else datetime.fromtimestamp(time / 1000, UTC)
+    return time if isinstance(time, datetime) else from_ms(time)
 
 
 @register.filter

@@ -39,7 +39,7 @@ def in_int8(network: Yolo, pictures: Sequence[Picture]) -> bytes:
     names = [node.name for node in graph.graph.node if node.name.startswith(parts) and "/attention/" not in node.name]
     logging.disable(logging.WARNING)  # its advice to pre-process concerns what has been done here
     try:
-        with TemporaryDirectory() as folder:
+        with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
             path = Path(folder, "int8.onnx")
             quantization.quantize_static(
                 graph,

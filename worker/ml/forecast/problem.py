@@ -1,12 +1,13 @@
 """Training a site's forecast: split by time, fit, score on days that nothing has seen, then catch up."""
 
 import hashlib
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from minesafety.epoch import from_ms
 from minesafety.refusal import Refusal
 from worker.ml.contract import Fitted, Monitor, Params, Score
 from worker.ml.forecast import band
@@ -146,7 +147,7 @@ class ForecastProblem:
         }
 
     def _moment(self, cell: int) -> datetime:
-        return datetime.fromtimestamp(self.grid.times[cell] / 1000, UTC)
+        return from_ms(self.grid.times[cell])
 
 
 def _scores(by_lead: list[dict[str, Any]]) -> list[Score]:

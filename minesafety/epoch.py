@@ -1,0 +1,14 @@
+"""Times as milliseconds since 1970, UTC. By arithmetic, since `fromtimestamp` fails on Windows for earlier ones."""
+
+from datetime import UTC, datetime, timedelta
+
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+MILLISECOND = timedelta(milliseconds=1)
+
+
+def to_ms(moment: datetime) -> int:
+    return (moment - EPOCH) // MILLISECOND
+
+
+def from_ms(time: int) -> datetime:
+    return EPOCH + int(time) * MILLISECOND
