@@ -53,6 +53,7 @@ class Sensor(models.Model):
     version = models.PositiveIntegerField(default=0)  # goes up with every change that a person makes
 
     hold_seconds = models.PositiveIntegerField("a value holds for (seconds)", null=True, blank=True)
+    unwatched_times = models.JSONField(null=True)  # in order: when the server went down, which ends such a hold
     # Its alarms were found under other limits than these, and have not been re-evaluated.
     history_outdated = models.BooleanField(default=False)
     is_staged = models.BooleanField(default=False)  # created by an import that has not finished
@@ -66,6 +67,9 @@ class Sensor(models.Model):
     # The earliest time that a feed has written since a revision of this sensor began.
     fed_from = models.BigIntegerField(null=True)
     fed_by = models.BigIntegerField(null=True)  # the id of its feed; with none, its silence is no alarm
+    # When a feed last brought such a reading, until the watchdog has dealt with it.
+    faulted_at = models.BigIntegerField(null=True)
+    over_range_at = models.BigIntegerField(null=True)
     # Retention deleted its readings before this time. What was found in them stands, with no readings to bear it out.
     pruned_until = models.BigIntegerField(null=True)
 
