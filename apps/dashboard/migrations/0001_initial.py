@@ -47,14 +47,15 @@ class Migration(migrations.Migration):
             name='Pin',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('x', models.FloatField()),
-                ('y', models.FloatField()),
-                ('place', models.TextField(blank=True)),
+                ('x', models.FloatField(null=True)),
+                ('y', models.FloatField(null=True)),
+                ('since', models.BigIntegerField()),
+                ('by', models.CharField(max_length=200)),
                 ('sensor', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='sensors.sensor')),
                 ('plan', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='pins', to='dashboard.plan')),
             ],
             options={
-                'constraints': [models.UniqueConstraint(fields=('plan', 'sensor'), name='one_pin_per_sensor')],
+                'ordering': ['since', 'id'],
             },
         ),
     ]
