@@ -24,7 +24,7 @@ def set_order(site: Site, airway: str, tags: Sequence[str], person: Person, reas
         raise Refusal("Name the airway, such as “1203 return”.")
     if len(tags) > MOST_IN_AN_AIRWAY or len(set(tags)) < len(tags):
         raise Refusal(f"An airway lists each sensor once, and at most {MOST_IN_AN_AIRWAY}.")
-    sensors, reason = chosen_sensors(site, tags) if any(tags) else [], reason or REASON
+    sensors, reason = chosen_sensors(site, tags) if any(tags) else [], f"{REASON}. {reason}".strip()
     if retired := [sensor.tag for sensor in sensors if sensor.is_retired]:
         raise Refusal(f"{retired[0]} is retired. Put it back in service on its own page first.")
     present = {pk: row for pk, row in current_placements(site).items() if row.airway.casefold() == airway.casefold()}

@@ -38,13 +38,14 @@ class Plan(models.Model):
 
 
 class Pin(models.Model):
-    """Where a sensor is on a drawing, from 0 to 1 across and down."""
+    """Where a sensor is on a drawing, from 0 to 1 across and down, from one time until its next pin."""
 
     plan = models.ForeignKey(Plan, models.CASCADE, related_name="pins")
     sensor = models.ForeignKey(Sensor, models.CASCADE, related_name="+")
-    x = models.FloatField()
-    y = models.FloatField()
-    place = models.TextField(blank=True)  # the sensor's when it was pinned, which shows a move that the plan has missed
+    x = models.FloatField(null=True)  # none: it was taken off
+    y = models.FloatField(null=True)
+    since = models.BigIntegerField()
+    by = models.CharField(max_length=200)
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["plan", "sensor"], name="one_pin_per_sensor")]
+        ordering = ["since", "id"]

@@ -2,22 +2,22 @@
 
 from typing import Any
 
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import generics, serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from apps.dashboard import plans, survey
+from apps.dashboard import pins, plans
 from apps.dashboard.airways import set_order
-from apps.dashboard.conditions import Condition
 from apps.dashboard.models import Plan
-from apps.feeds import health
 from apps.jobs.api import JobSerializer
-from apps.sensors.placements import airways, current_placements
-from apps.sensors.readings import now_ms
+from apps.sensors.api import MineTime
+from apps.sensors.placements import Whereabouts, airways
+from apps.sensors.readings import LATEST, to_ms
 from apps.sensors.selection import chosen_sensors
 from apps.sites.rest import SiteAPI
-from apps.sites.templatetags.mine import age, amount
+
+AT = OpenApiParameter("at", description="As things were at this time, with no readings.")
 
 
 class PlanSerializer(serializers.ModelSerializer):
@@ -35,13 +35,21 @@ class PinSerializer(serializers.Serializer):
     sensor = serializers.CharField(help_text="Its tag.")
     x = serializers.FloatField(allow_null=True, help_text="From 0 to 1, across. With no x and y it is unpinned.")
     y = serializers.FloatField(allow_null=True, help_text="From 0 to 1, down.")
-    id = serializers.IntegerField(read_only=True, help_text="The sensor's.")
-    name = serializers.CharField(read_only=True)
-    state = serializers.CharField(read_only=True, help_text="As in `status/`.")
-    reading = serializers.CharField(read_only=True, help_text="The latest, with its unit.")
-    age = serializers.CharField(read_only=True)
-    reasons = serializers.ListField(child=serializers.CharField(), read_only=True)
-    has_moved = serializers.BooleanField(read_only=True, help_text="Its place has changed since it was pinned.")
+
+
+class MarkerSerializer(serializers.Serializer):
+    sensor = serializers.CharField(source="sensor.tag")
+    id = serializers.IntegerField(source="sensor.pk")
+    name = serializers.CharField()
+    x = serializers.FloatField(source="pin.x", allow_null=True, help_text="Null: at a limit, but not on this drawing.")
+    y = serializers.FloatField(source="pin.y", allow_null=True)
+    since = MineTime(source="pin.since", allow_null=True)
+    by = serializers.CharField(source="pin.by", allow_null=True)
+    state = serializers.CharField(help_text="As in `status/`.")
+    reading = serializers.CharField(help_text="The latest, with its unit.")
+    age = serializers.CharField()
+    reasons = serializers.ListField(child=serializers.CharField())
+    has_moved = serializers.BooleanField(help_text="A move has been recorded since it was pinned.")
 
 
 class AirwayOrderSerializer(serializers.Serializer):
@@ -70,42 +78,36 @@ class OnePlan(PlanAPI, generics.RetrieveDestroyAPIView):
         plans.remove(instance)
 
 
-@extend_schema(responses=PinSerializer(many=True))
+@extend_schema(responses=MarkerSerializer(many=True))
 class Pins(PlanAPI):
     """The sensors on a drawing, and how each stands. Posting pins one, moves its pin or takes it off."""
 
     serializer_class = PinSerializer
     pagination_class = None
 
+    @extend_schema(parameters=[AT])
     def get(self, request: Request, site: str, pk: int) -> Response:
-        pins = self.get_object().pins.values_list("sensor", "x", "y", "place")
-        found = survey.conditions(self.site, survey.open_alerts(self.site), now_ms(), health.is_live(self.site))
-        return Response([_pin(found[sensor], x, y, place) for sensor, x, y, place in pins if sensor in found])
+        plan, at = self.get_object(), request.query_params.get("at")
+        markers = pins.markers_at(plan, to_ms(self.site.parse_time(at))) if at else pins.markers_now(plan)
+        return Response(MarkerSerializer(markers, many=True, context=self.get_serializer_context()).data)
 
     def post(self, request: Request, site: str, pk: int) -> Response:
         plan, given = self.get_object(), self.given(PinSerializer)
-        plans.pin(plan, chosen_sensors(self.site, [given["sensor"]])[0], given["x"], given["y"])
+        pins.pin(plan, chosen_sensors(self.site, [given["sensor"]])[0], given["x"], given["y"], self.user)
         return self.get(request, site, pk)
-
-
-def _pin(one: Condition, x: float, y: float, place: str) -> dict[str, Any]:
-    sensor = one.sensor
-    return {
-        **{"sensor": sensor.tag, "x": x, "y": y, "id": sensor.pk, "name": sensor.name, "state": one.state.word},
-        **{"reading": amount(sensor.last_value, sensor.unit), "age": age(sensor.last_time), "reasons": one.reasons},
-        "has_moved": place != sensor.name,
-    }
 
 
 @extend_schema(responses=AirwayOrderSerializer(many=True))
 class AirwayOrder(SiteAPI):
-    """Each airway's sensors as they are now. Posting sets one airway's, and dates the moves that this takes."""
+    """Each airway's sensors, in order. Posting sets one airway's, and dates the moves that this takes."""
 
     serializer_class = AirwayOrderSerializer
     pagination_class = None
 
+    @extend_schema(parameters=[AT])
     def get(self, request: Request, site: str) -> Response:
-        found = airways(current_placements(self.site).values())
+        at = request.query_params.get("at")
+        found = airways(Whereabouts(self.site).all_at(to_ms(self.site.parse_time(at)) if at else LATEST).values())
         return Response([{"airway": name, "sensors": [row.sensor.tag for row in rows]} for name, rows in found.items()])
 
     def post(self, request: Request, site: str) -> Response:

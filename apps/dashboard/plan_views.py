@@ -23,7 +23,8 @@ def plan(request: SiteRequest, site: Site, pk: int) -> HttpResponse:
     if request.method != "POST":
         context = {"plan": shown, "plans": site.plans.all(), "suffixes": plans.SUFFIXES}
         sensors = site.sensors.filter(is_retired=False).values_list("tag", "name")
-        return render(request, "dashboard/plan.html", context | {"sensors": sensors})
+        at = site.parse_time(request.GET["at"]) if request.GET.get("at") else None
+        return render(request, "dashboard/plan.html", context | {"sensors": sensors, "at": at})
     if "remove" in request.POST:
         plans.remove(shown)
         return redirect("plans", site.slug)

@@ -1,4 +1,4 @@
-"""Mine plans: a drawing with the sensors pinned on it."""
+"""Mine plans: the drawings on which sensors are pinned."""
 
 import io
 import tempfile
@@ -15,7 +15,6 @@ from apps.alarms.answers import plain
 from apps.dashboard.models import Plan
 from apps.jobs.models import Job, Lane
 from apps.jobs.queue import enqueue
-from apps.sensors.models import Sensor
 from apps.sites.models import Site
 from minesafety import images
 from minesafety.refusal import Refusal
@@ -92,13 +91,3 @@ def remove(plan: Plan) -> None:
     plan.delete()
     for file in (plan.original, plan.picture):
         file.delete(save=False)
-
-
-def pin(plan: Plan, sensor: Sensor, x: float | None, y: float | None) -> None:
-    """With no position, it is taken off the drawing."""
-    if x is None and y is None:
-        plan.pins.filter(sensor=sensor).delete()
-    elif x is not None and y is not None and 0 <= x <= 1 and 0 <= y <= 1:
-        plan.pins.update_or_create(sensor=sensor, defaults={"x": x, "y": y, "place": sensor.name})
-    else:
-        raise Refusal("A pin's x and y run from 0 to 1, across and down the drawing.")

@@ -12,7 +12,7 @@ from django.utils import timezone
 
 from apps.alarms.ingest import ingest
 from apps.anomalies.sets import SCAN_JOB, wake
-from apps.dashboard.demo import fire, heating, places, plan
+from apps.dashboard.demo import fire, heating, paperwork, places, plan
 from apps.dashboard.demo.script import HISTORY, HOUR, REGISTER, REGISTER_COLUMNS, STEP
 from apps.datasets import uploads
 from apps.datasets.importing import import_upload
@@ -62,10 +62,11 @@ def load(job: Job) -> dict[str, Any]:
         history = _as_file(simulate(loaded_at - HISTORY, loaded_at - FED_FOR, loaded_at))
         import_upload(uploads.receive(site, job.created_by, [register, history], Mapping()), job.created_by, job.report)
     places.load(site, loaded_at)
-    plan.load(site)
+    plan.load(site, loaded_at)
     _catch_up(site, loaded_at)
     heating.load(site, loaded_at)
     fire.load(site, loaded_at)
+    paperwork.load(site, loaded_at)
     if not site.runs.exists():
         start_run(site, "forecast", job.created_by, model=MODEL)
     if not site.jobs.filter(function=MACHINES_JOB).exists():

@@ -3,13 +3,15 @@
 from django.core.files.base import ContentFile
 from django.db import transaction
 
-from apps.dashboard import plans
+from apps.dashboard import pins, plans
+from apps.dashboard.demo.script import BY, HISTORY
 from apps.sites.models import Site
 
 WIDTH, HEIGHT = 200, 115
 ROADS = "M14 4V111M30 4V111M14 86H160V50H30M14 20H180M14 104H120"
 LABELS = [
     (17, 9, "Intake"),
+    (150, 112, "Simulated: not a real mine"),
     (33, 9, "Return"),
     (92, 16, "Heading"),
     (84, 70, "Longwall panel"),
@@ -24,13 +26,16 @@ PINS = {
 
 
 @transaction.atomic
-def load(site: Site) -> None:
+def load(site: Site, loaded_at: int) -> None:
     if site.plans.exists():
         return
     plan = plans.upload(site, None, ContentFile(_drawing().encode(), "Simulated seam.svg"))
     for sensor in site.sensors.filter(tag__in=PINS):
         x, y = PINS[sensor.tag]
-        plans.pin(plan, sensor, x / WIDTH, y / HEIGHT)
+        before = x - 12 * (sensor.tag == "HD-T1")  # the heading has since advanced
+        pins.pin(plan, sensor, before / WIDTH, y / HEIGHT, BY, loaded_at - HISTORY)
+        if before != x:
+            pins.pin(plan, sensor, x / WIDTH, y / HEIGHT, BY)
 
 
 def _drawing() -> str:

@@ -40,7 +40,7 @@ class Event:
     kind: str
     hours_before: float  # the moment at which the demo was loaded
     minutes: float
-    size: float = 1  # m³/min of gas for an outburst or a roof fall, and % for a fault
+    size: float = 1  # m³/min of gas for an outburst or a roof fall, and % for a surge or a fault
     tag: str = ""  # for what touches one sensor only
 
 
@@ -61,4 +61,7 @@ EVENTS = [
     Event("calibration", 9.5, 4, 2.0, "LW-T2"),
     Event("gap", 5.2, 40, tag="HD-"),  # the heading's substation loses power
     Event("local_wind_stoppage", 0.2, 24),  # under way when the demo opens
+    # Slow enough to forecast. One nears the warning level as the demo opens, and the last is still to come.
+    *(Event("goaf_surge", hours, 180, 0.9) for hours in (322, 296, 270, 240, 212, 180, 146, 120, 90, 66, 30, 0.8, -3)),
 ]
+BY = "the simulator"  # in the place of a person

@@ -70,6 +70,11 @@ class Mine:
                 make += (minutes >= 0) * event.size * size * np.exp(-np.abs(minutes) / decay)
         return make
 
+    def surge(self) -> np.ndarray:
+        """Goaf gas that creeps into the return corner past a sagging curtain, and is swept out again."""
+        surges = [(event.size, self.since(event) / event.minutes) for event in EVENTS if event.kind == "goaf_surge"]
+        return np.max([size * np.sin(np.pi * np.minimum(part, 1)) for size, part in surges], axis=0)
+
     def carried(self, methane: np.ndarray, metres: float, airflow: float) -> np.ndarray:
         """Downwind: later by distance over air speed, and smeared."""
         travel = metres / (airflow / AIRWAY_AREA) * 1000
@@ -87,9 +92,10 @@ class Mine:
         dilution = 0.6 * FACE_AIRFLOW * np.maximum(np.abs(self.flow), 0.3)
         fresh, forwards = 0.05 + 0.012 * self.wander(90, 8), lag(1.0 * (self.flow > 0), 4)
         face = fresh + forwards * (coal + 0.7 * lag(fall, 0.7)) / dilution
+        corner = fresh + forwards * (0.6 * coal + 3 * goaf + 1.6 * fall) / dilution
         return {
             "LW-IN": fresh + lag(1 - forwards, 15) * (coal + 2 * goaf) / dilution,
-            "LW-T0": fresh + forwards * (0.6 * coal + 3 * goaf + 1.6 * fall) / dilution,
+            "LW-T0": np.maximum(corner, self.surge() + 0.006 * self.wander(4, 15)),
             "LW-T1": face,
             "LW-T2": self.carried(face + forwards * (goaf + 0.3 * fall) / dilution, RETURN_LENGTH, FACE_AIRFLOW),
             "LW-CO": 3 + 0.6 * self.wander(120, 9) + 1.2 * goaf + lag(1.0 * cutting, 15),
