@@ -2,6 +2,7 @@
 
 import logging
 import os
+import signal
 import subprocess
 import sys
 import threading
@@ -9,12 +10,24 @@ import time
 from argparse import ArgumentParser
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import Any
 
 import psutil
 from django.conf import settings
 
+from minesafety.threads import limit_threads
+
 logger = logging.getLogger(__name__)
 SECONDS_TO_STOP = 3
+
+# Each process has a group of its own, so that Ctrl-C reaches it once, through `Workers.close`.
+OWN_GROUP: dict[str, Any]
+if sys.platform == "win32":
+    STOP, HEARD_AS = signal.CTRL_BREAK_EVENT, signal.SIGBREAK  # SIGTERM kills outright, so its job would count a death
+    OWN_GROUP = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
+else:
+    STOP = HEARD_AS = signal.SIGTERM
+    OWN_GROUP = {"process_group": 0}  # not a session: Linux may give each an equal share, whatever its priority
 
 
 class Workers:
@@ -30,9 +43,10 @@ class Workers:
                 logger.warning("`%s` ended with status %s, and starts again", command, process.returncode)
                 self.processes[index] = command, _start(command, self.commands.count(command))
 
-    def stop(self) -> None:
+    def close(self) -> None:
         for _, process in self.processes:
-            process.terminate()
+            with suppress(OSError):  # a Windows service may have no console to carry it
+                process.send_signal(STOP)
         for _, process in self.processes:
             try:
                 process.wait(SECONDS_TO_STOP)
@@ -43,6 +57,12 @@ class Workers:
 
 def add_parent_option(parser: ArgumentParser) -> None:
     parser.add_argument("--parent", type=int, help="stop when the process with this id has gone")
+
+
+def interrupt_when_told_to_stop() -> None:
+    """Raise KeyboardInterrupt, whether the word comes from the keyboard, the supervisor or a service manager."""
+    for number in (signal.SIGINT, HEARD_AS):
+        signal.signal(number, signal.default_int_handler)
 
 
 def end_with(parent: int | None) -> None:
@@ -60,8 +80,6 @@ def end_with(parent: int | None) -> None:
 def _start(command: str, workers: int) -> subprocess.Popen[bytes]:
     arguments = [sys.executable, "-m", "minesafety", *command.split(), "--parent", str(os.getpid())]
     environment = os.environ | {"MINESAFETY_HOME": str(settings.HOME)}
-    if workers > 1:  # each would otherwise start a thread for every core, and they would wait on each other
-        environment.setdefault("OMP_NUM_THREADS", str(max(1, (os.cpu_count() or 1) // workers)))
-    # In a group of its own, so that Ctrl-C reaches it once, through `stop`. Not a session: Linux may give each of
-    # those an equal share of the processor, whatever its priority.
-    return subprocess.Popen(arguments, cwd=settings.PACKAGE_DIR.parent, env=environment, process_group=0)
+    if workers > 1:  # one alone reads files with every core, and limits itself when it loads a model
+        limit_threads(environment, workers)
+    return subprocess.Popen(arguments, cwd=settings.PACKAGE_DIR.parent, env=environment, **OWN_GROUP)

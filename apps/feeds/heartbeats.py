@@ -12,13 +12,14 @@ from apps.jobs.models import Lane
 from apps.sensors.readings import now_ms
 
 logger = logging.getLogger(__name__)
-WATCHDOG, FEEDS = "watchdog", "feeds"
+WATCHDOG, FEEDS, SCHEDULER = "watchdog", "feeds", "scheduler"
 EVERY_SECONDS = 5
 DEAD_AFTER = 20_000  # ms
 # Each part, and what goes undone without it.
 PARTS = {
     WATCHDOG: ("The watchdog", "fire zones, gas ratios and silent sensors raise no alarm, and nobody is notified"),
     FEEDS: ("The feeds process", "brokers and folders are not read"),
+    SCHEDULER: ("The scheduler", "forecasts, models and scheduled reports are not kept up, and lost jobs stay lost"),
     **{lane.value: (f"The {lane.value} worker", "its jobs wait") for lane in Lane},
     Lane.LIVE.value: ("The live worker", "forecasts and other models are out of date"),
 }

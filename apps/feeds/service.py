@@ -1,7 +1,6 @@
-"""What the commands `feeds` and `watchdog` share."""
+"""What the commands `feeds`, `watchdog` and `scheduler` share."""
 
 import logging
-import signal
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -15,7 +14,7 @@ from filelock import FileLock
 
 from apps.feeds.models import Heartbeat
 from apps.sites.commands import MineCommand
-from minesafety.supervisor import add_parent_option, end_with
+from minesafety.supervisor import add_parent_option, end_with, interrupt_when_told_to_stop
 
 logger = logging.getLogger(__name__)
 
@@ -30,7 +29,7 @@ class Service(MineCommand):
 
     def handle(self, parent: int | None, **options: Any) -> None:
         end_with(parent)
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        interrupt_when_told_to_stop()
         if not parent:
             Heartbeat.objects.exists()  # refuses at once if there is no database
         with suppress(KeyboardInterrupt), FileLock(settings.HOME / "locks" / f"{self.part}.lock").acquire(None, 1):

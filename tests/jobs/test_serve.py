@@ -35,7 +35,7 @@ def test_a_killed_workers_job_is_run_again_and_ctrl_c_stops_everything(request, 
         assert [c.laddr.ip for c in supervisor.net_connections() if c.status == "LISTEN"] == ["127.0.0.1"]
         server.process.send_signal(signal.SIGINT)
         assert server.process.wait(30) == 0
-        assert len(workers) == 6 and not any(worker.is_running() for worker in workers)
+        assert len(workers) == 7 and not any(worker.is_running() for worker in workers)
         assert "Traceback" not in server.log.read_text()
 
 

@@ -1,6 +1,5 @@
 import logging
 import os
-import signal
 import time
 from contextlib import suppress
 from typing import Any
@@ -14,7 +13,7 @@ from apps.feeds.heartbeats import keep_beating
 from apps.jobs import runner
 from apps.jobs.models import Lane
 from apps.sites.commands import MineCommand
-from minesafety.supervisor import add_parent_option, end_with
+from minesafety.supervisor import add_parent_option, end_with, interrupt_when_told_to_stop
 
 logger = logging.getLogger(__name__)
 POLL_SECONDS = 0.2
@@ -40,7 +39,7 @@ class Command(MineCommand):
 
 
 def _poll(lane: str) -> None:
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    interrupt_when_told_to_stop()
     while True:
         try:
             if runner.run_next(lane):
