@@ -30,6 +30,7 @@ from apps.sites.tokens import create_token
 from apps.training.runs import start_run
 from benchmarks.routes import routes
 from minesafety.images import to_jpeg
+from minesafety.tables import csv_text
 from tests.equipment.plant import furnish_equipment
 from tests.fire.scenes import furnish_fire
 from tests.history import START
@@ -61,8 +62,11 @@ def furnish(site, tag, run_jobs):
     """One of everything that has an id, made as users make it."""
     times = (START + 120_000 * np.arange(3000)).astype("datetime64[ms]")
     values = 0.3 + 0.05 * np.sin(np.arange(3000) / 9) + 2 * (np.arange(3000) == 1500)
-    readings = f"time,{tag}\n" + "".join(f"{time},{value:.2f}\n" for time, value in zip(times, values, strict=True))
-    files = {"sensors.csv": f"tag,name,kind,unit,warning,alarm\n{tag},,methane,%,0.8,1\n", "readings.csv": readings}
+    rows = ([time, tag, f"{value:.2f}"] for time, value in zip(times, values, strict=True))
+    files = {
+        "sensors.csv": "tag,name,kind,unit,warning,alarm\n" + csv_text([[tag, "", "methane", "%", 0.8, 1]]),
+        "readings.csv": "time,sensor,value\n" + csv_text(rows),
+    }
     upload = uploads.receive(site, None, [ContentFile(text.encode(), name) for name, text in files.items()], Mapping())
     uploads.confirm(upload, None)
     raise_alert(site, "fan", tag, kind="equipment", level="warning", time=START)
