@@ -46,7 +46,7 @@ class Migration(migrations.Migration):
                 ('port', models.PositiveIntegerField(default=1883, validators=[django.core.validators.MinValueValidator(1), django.core.validators.MaxValueValidator(65535)])),
                 ('topic', models.CharField(blank=True, help_text='It may have wildcards, as in mine/gas/#.', max_length=500)),
                 ('username', models.CharField(blank=True, max_length=200)),
-                ('password', models.CharField(blank=True, max_length=500)),
+                ('password', models.TextField(blank=True, max_length=500)),
                 ('use_tls', models.BooleanField(default=False, verbose_name='use TLS')),
                 ('authority', models.TextField(blank=True, help_text='In PEM form, if the mine has its own.', max_length=20000, verbose_name='certificate authority')),
                 ('client_id', models.UUIDField(default=uuid.uuid4)),

@@ -1,4 +1,5 @@
 import django.db.models.deletion
+import django.utils.timezone
 from django.conf import settings
 from django.db import migrations, models
 
@@ -28,17 +29,35 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name='Guesses',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('name', models.CharField(max_length=64)),
+                ('place', models.CharField(max_length=64)),
+                ('count', models.IntegerField(default=0)),
+                ('latest_at', models.DateTimeField(db_index=True, default=django.utils.timezone.now)),
+                ('wait_seconds', models.PositiveIntegerField(default=0)),
+            ],
+            options={
+                'constraints': [models.UniqueConstraint(fields=('name', 'place'), name='one_count_per_name_and_place')],
+            },
+        ),
+        migrations.CreateModel(
             name='Token',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
                 ('name', models.CharField(blank=True, max_length=100)),
                 ('digest', models.CharField(max_length=64, unique=True)),
+                ('created_by', models.CharField(max_length=200)),
                 ('created_at', models.DateTimeField(auto_now_add=True)),
+                ('used_at', models.DateTimeField(null=True)),
+                ('read_only', models.BooleanField(default=False)),
                 ('site', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='tokens', to='sites.site')),
                 ('user', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='tokens', to=settings.AUTH_USER_MODEL)),
             ],
             options={
                 'ordering': ['id'],
+                'abstract': False,
             },
         ),
         migrations.CreateModel(
@@ -65,6 +84,19 @@ class Migration(migrations.Migration):
             options={
                 'ordering': ['-role', 'id'],
                 'constraints': [models.UniqueConstraint(fields=('site', 'user'), name='one_role_per_site')],
+            },
+        ),
+        migrations.CreateModel(
+            name='UsualPlace',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('place', models.CharField(max_length=64)),
+                ('latest_at', models.DateTimeField(auto_now=True)),
+                ('user', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='usual_places', to=settings.AUTH_USER_MODEL)),
+            ],
+            options={
+                'ordering': ['-latest_at'],
+                'constraints': [models.UniqueConstraint(fields=('user', 'place'), name='one_row_per_usual_place')],
             },
         ),
     ]
