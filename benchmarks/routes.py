@@ -28,6 +28,7 @@ OBJECTS: dict[str, Callable[[Site], Any]] = {
     "reports": lambda site: site.reports.all(),
     "hand-held": lambda site: site.hand_readings.all(),
     "displays": lambda site: site.displays.all(),
+    "tokens": lambda site: site.tokens.filter(user=None),
     "plans": lambda site: site.plans.all(),
     "feeds": lambda site: site.feeds.all(),
     "replays": lambda site: site.replays.all(),

@@ -84,6 +84,7 @@ def furnish(site, tag, run_jobs):
     hand_held.enter(site.sensors.get(tag=tag), tag, 0.3, START)
     archive.ask_for(chosen_report(site, {}), None)
     create_display(site, tag, tag)
+    create_token(tag, site)
     plans.upload(site, None, ContentFile(to_jpeg(np.zeros((8, 8, 3), np.uint8)), f"{tag}.jpg"))
     run_jobs()
     furnish_equipment(site, tag)

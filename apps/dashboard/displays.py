@@ -2,7 +2,7 @@
 
 import secrets
 
-from django.http import Http404
+from django.shortcuts import get_object_or_404
 from django.urls import reverse
 
 from apps.alarms.answers import plain
@@ -20,7 +20,6 @@ def create_display(site: Site, name: str, created_by: str) -> tuple[Display, str
 
 def site_shown_by(secret: str) -> Site:
     """Asked on every request, so that a revoked link stops at once."""
-    try:
-        return Site.objects.get(displays__digest=digest(secret))
-    except Site.DoesNotExist:
-        raise Http404 from None
+    display = get_object_or_404(Display.objects.select_related("site"), digest=digest(secret))
+    display.note_use()
+    return display.site

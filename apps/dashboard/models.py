@@ -3,20 +3,13 @@ from django.urls import reverse
 
 from apps.jobs.models import Job
 from apps.sensors.models import Sensor
-from apps.sites.models import Site
+from apps.sites.models import Credential, Site
 
 
-class Display(models.Model):
-    """A link that shows one site's wall display, and nothing else, until it is revoked. Only its digest is kept."""
+class Display(Credential):
+    """A link that shows one site's wall display, and nothing else, until it is revoked."""
 
     site = models.ForeignKey(Site, models.CASCADE, related_name="displays")
-    name = models.CharField(max_length=100, blank=True)
-    digest = models.CharField(max_length=64, unique=True)
-    created_by = models.CharField(max_length=200)
-    created_at = models.DateTimeField(auto_now_add=True)
-
-    class Meta:
-        ordering = ["id"]
 
 
 class Plan(models.Model):

@@ -39,6 +39,7 @@ def _wall(request: HttpRequest, site: Site, is_frame: bool) -> HttpResponse:
     return HttpResponse(body or b"{}", "application/json", status=200 if body else 503)
 
 
+@never_cache
 @site_page(read=Role.ADMINISTRATOR)
 def displays(request: SiteRequest, site: Site) -> HttpResponse:
     removal, link = RemovalForm(request.POST), None
@@ -54,8 +55,8 @@ class DisplaySerializer(serializers.ModelSerializer):
 
     class Meta:
         model = Display
-        fields = ["id", "name", "created_by", "created_at", "link"]
-        read_only_fields = ["created_by"]
+        fields = ["id", "name", "created_by", "created_at", "used_at", "link"]
+        read_only_fields = ["created_by", "used_at"]
 
 
 class DisplayAPI(SiteAPI):

@@ -18,6 +18,7 @@ from apps.feeds.mqtt import tls_context
 from apps.sensors.models import Sensor
 from apps.sensors.readings import now_ms
 from apps.sites.models import Site
+from minesafety.encryption import encrypt
 from minesafety.refusal import Refusal
 
 MOST_FEEDS = 20  # brokers and folders, to a site: each has a thread
@@ -96,6 +97,8 @@ def _settle_broker(feed: Feed, changed: set[str], given: dict[str, Any], is_owne
         feed.password = ""  # it must never be sent to a broker other than the one that it was given for
     if feed.password and not feed.username:
         raise Refusal("A password needs a username.")
+    if given.get("password"):
+        feed.password = encrypt(given["password"])
     if changed & {*BROKER, "topic"}:
         feed.client_id = uuid.uuid4()  # or the broker would keep up the former subscription
         others = Feed.objects.filter(host__iexact=feed.host, port=feed.port).exclude(site=feed.site)

@@ -35,7 +35,7 @@ class Feed(models.Model):
     port = models.PositiveIntegerField(default=1883, validators=[MinValueValidator(1), MaxValueValidator(65535)])
     topic = models.CharField(max_length=500, blank=True, help_text="It may have wildcards, as in mine/gas/#.")
     username = models.CharField(max_length=200, blank=True)
-    password = models.CharField(max_length=500, blank=True)
+    password = models.TextField(max_length=500, blank=True)  # encrypted, and so longer than that
     use_tls = models.BooleanField("use TLS", default=False)
     authority = models.TextField(
         "certificate authority", max_length=20_000, blank=True, help_text="In PEM form, if the mine has its own."

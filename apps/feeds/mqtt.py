@@ -13,6 +13,7 @@ from paho.mqtt.properties import Properties
 from apps.feeds.batches import note_problem, note_refusals, receive
 from apps.feeds.models import Feed
 from apps.feeds.rows import check_size, load
+from minesafety.encryption import decrypt
 from minesafety.refusal import Refusal
 
 KEEPALIVE_SECONDS = 15
@@ -59,7 +60,8 @@ class Subscription:
         self.client.on_connect, self.client.on_subscribe = self._connected, self._subscribed
         self.client.on_message = self._arrived
         if feed.username:
-            self.client.username_pw_set(feed.username, feed.password or None)
+            password = decrypt(feed.password, "The broker's password") if feed.password else None
+            self.client.username_pw_set(feed.username, password)
         if feed.use_tls:
             self.client.tls_set_context(tls_context(feed.authority))
 

@@ -17,7 +17,7 @@ from apps.sensors.placements import Whereabouts
 from apps.sensors.readings import EARLIEST, now_ms
 from apps.sensors.register import EDITABLE
 from apps.sites.models import Member, Role, Site
-from apps.sites.sites import create_site, find_site
+from apps.sites.sites import create_site, namesakes
 from minesafety.refusal import Refusal
 
 MOST_REPLAYS = 10  # to a site
@@ -106,7 +106,7 @@ def _counted(alarms: Alarms) -> Counter[tuple[str, str]]:
 def _copy_site(site: Site, start: int) -> Site:
     """It has no destinations or tokens, and no administrator who could add any."""
     names = (f"{site.name[:80]} replay {number}" for number in count(1))
-    copy = create_site(next(name for name in names if not find_site(name)), site.timezone, is_simulated=True)
+    copy = create_site(next(name for name in names if not namesakes(name)), site.timezone, is_simulated=True)
     copy.is_replay = True
     copy.save(update_fields=["is_replay"])
     for member in site.members.all():

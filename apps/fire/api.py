@@ -8,7 +8,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from apps.fire import clips, events, serializers
-from apps.fire.cameras import remove_camera, renew_token, save_camera
+from apps.fire.cameras import remove_camera, renew_token, revoke_token, save_camera
 from apps.fire.export import events_csv
 from apps.fire.judging import queue_history
 from apps.fire.models import Camera, Clip, FireEvent, Sighting, Zone
@@ -87,6 +87,11 @@ class CameraToken(CameraAPI):
     @extend_schema(request=None, responses={201: OpenApiTypes.OBJECT})
     def post(self, request: Request, site: str, pk: int) -> Response:
         return Response({"token": renew_token(self.get_object())}, status=201)
+
+    @extend_schema(responses={204: None}, description="Revoke the camera's token.")
+    def delete(self, request: Request, site: str, pk: int) -> Response:
+        revoke_token(self.get_object())
+        return Response(status=204)
 
 
 @extend_schema(parameters=BY_STATE)

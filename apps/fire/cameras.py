@@ -59,6 +59,11 @@ def renew_token(camera: Camera) -> str:
     return secret
 
 
+def revoke_token(camera: Camera) -> None:
+    """A camera that has worked then raises an alert, as a dead one does."""
+    Camera.objects.filter(pk=camera.pk).update(token_digest="")
+
+
 def hear_from(camera: Camera, fault: str, now: int) -> None:
     if fault != camera.fault or abs(now - (camera.heard_time or 0)) > 10_000:  # most calls then write nothing
         Camera.objects.filter(pk=camera.pk).update(heard_time=now, fault=fault)

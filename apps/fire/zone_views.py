@@ -3,8 +3,9 @@
 from django.contrib import messages
 from django.http import HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.cache import never_cache
 
-from apps.fire.cameras import remove_camera, renew_token, save_camera
+from apps.fire.cameras import remove_camera, renew_token, revoke_token, save_camera
 from apps.fire.charts import score_figure
 from apps.fire.forms import CASE_TITLES, CameraForm, ZoneForm
 from apps.fire.judging import queue_history
@@ -63,6 +64,7 @@ def score(request: SiteRequest, site: Site, pk: int) -> JsonResponse:
     return JsonResponse(score_figure(shown, *period(site, request.GET, end - SHOWN, end)))
 
 
+@never_cache
 @site_page()
 def camera(request: SiteRequest, site: Site, pk: int) -> HttpResponse:
     shown = get_object_or_404(site.cameras, pk=pk)
@@ -71,6 +73,8 @@ def camera(request: SiteRequest, site: Site, pk: int) -> HttpResponse:
         return render(request, "fire/connect.html", {"camera": shown, "secret": renew_token(shown), "server": server})
     if "remove" in request.POST:
         remove_camera(shown)
+    elif "revoke" in request.POST:
+        revoke_token(shown)
     elif "accept" in request.POST:
         save_camera(shown, request.user, is_accepted=request.POST["accept"] == "yes")
     elif request.method == "POST":

@@ -1,7 +1,11 @@
-from django import forms
+from typing import Any
 
+from django import forms
+from django.contrib.auth.models import User
+
+from apps.sites.access import sites_of
 from apps.sites.models import Role
-from apps.sites.sites import zone_names
+from apps.sites.sites import ZONE_EFFECTS, zone_names
 
 
 class SiteForm(forms.Form):
@@ -14,6 +18,10 @@ class SiteForm(forms.Form):
     )
 
 
+class SiteInUseForm(SiteForm):
+    confirm = forms.BooleanField(label="I mean to change the time zone", required=False, help_text=ZONE_EFFECTS)
+
+
 class MemberForm(forms.Form):
     username = forms.CharField(max_length=150)
     role = forms.TypedChoiceField(choices=Role.choices, coerce=lambda value: Role(int(value)), initial=Role.VIEWER)
@@ -21,3 +29,15 @@ class MemberForm(forms.Form):
 
 class RemovalForm(forms.Form):
     remove = forms.IntegerField()
+
+
+class TokenForm(forms.Form):
+    name = forms.CharField(label="What it is for", max_length=100, required=False)
+
+    def __init__(self, data: Any, user: User | None) -> None:
+        super().__init__(data)
+        if user:
+            self.fields["site"] = forms.ModelChoiceField(
+                sites_of(user), label="Where it works", empty_label="At all my sites", required=False
+            )
+        self.fields["read_only"] = forms.BooleanField(label="It only reads", required=False)

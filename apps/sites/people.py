@@ -36,6 +36,17 @@ def set_role(site: Site, username: str, role: Role) -> str | None:
     # With a link to any other account, one site's administrator could get into another site.
     if user.has_usable_password() or user.is_superuser or user.memberships.exclude(site=site).exists():
         return None
+    return password_path(user)
+
+
+def get_user(username: str) -> User:
+    if user := User.objects.filter(username__iexact=username).first():
+        return user
+    raise Refusal(f"There is no user “{username}”.")
+
+
+def password_path(user: User) -> str:
+    """It works for three days, or until the account's password changes or it signs in."""
     key = urlsafe_base64_encode(str(user.pk).encode())
     return reverse("invitation", args=[key, default_token_generator.make_token(user)])
 

@@ -3,7 +3,6 @@
 from typing import Any
 
 from django.contrib.auth.models import User
-from django.http import Http404
 from drf_spectacular.authentication import TokenScheme
 from rest_framework import exceptions, generics
 from rest_framework.request import Request
@@ -48,9 +47,7 @@ class SiteAPI(generics.GenericAPIView):
             self.site, _ = admit(self.user, slug, needed)
         elif not isinstance(request.auth, Token):
             raise exceptions.NotAuthenticated
-        elif request.auth.site is None or request.auth.site.slug != slug:
-            raise Http404
-        elif request.method not in self.site_token_methods:
+        elif request.auth.site is None or request.method not in self.site_token_methods:
             raise exceptions.PermissionDenied("A site's token only posts readings and reads alarms.")
         else:
             self.site = request.auth.site

@@ -1,39 +1,18 @@
-from typing import Any
-
 from django.contrib import messages
-from django.contrib.auth import login
 from django.contrib.auth.decorators import login_required
-from django.contrib.auth.forms import UserCreationForm
 from django.core.exceptions import PermissionDenied
-from django.db import transaction
-from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
-from django.utils.crypto import constant_time_compare
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.cache import never_cache
 
+from apps.sites import throttle
 from apps.sites.access import SiteRequest, site_page, sites_of
-from apps.sites.forms import MemberForm, RemovalForm, SiteForm
-from apps.sites.models import Role, Site, Token
-from apps.sites.people import set_role, setup_path
-from apps.sites.sites import create_site
-from apps.sites.tokens import create_token
-
-
-def setup(request: HttpRequest, key: str) -> HttpResponse:
-    def check_link() -> None:
-        if not constant_time_compare(request.path, setup_path() or ""):
-            raise Http404
-
-    check_link()
-    form: UserCreationForm = UserCreationForm(request.POST or None)
-    if not form.is_valid():
-        return render(request, "sites/setup.html", {"form": form})
-    user = form.save(commit=False)
-    user.is_superuser = True
-    with transaction.atomic():
-        check_link()  # hashing the password took long enough for someone else to use it
-        user.save()
-    login(request, user)
-    return redirect("sites")
+from apps.sites.forms import MemberForm, SiteForm, SiteInUseForm
+from apps.sites.members import remove_member, reset_password, unlock
+from apps.sites.models import Role, Site
+from apps.sites.people import set_role
+from apps.sites.sites import change_site, create_site, is_in_use
+from minesafety.refusal import Refusal
 
 
 @login_required
@@ -50,35 +29,56 @@ def sites(request: SiteRequest) -> HttpResponse:
 
 
 @site_page(read=Role.ADMINISTRATOR)
-def members(request: SiteRequest, site: Site) -> HttpResponse:
-    removal, form = RemovalForm(request.POST), MemberForm(request.POST or None)
-    invitation = None
-    if removal.is_valid():
-        site.members.filter(pk=removal.cleaned_data["remove"]).delete()
-        return redirect("members", site.slug)
-    if form.is_valid():
-        path = set_role(site, **form.cleaned_data)
-        invitation = path and request.build_absolute_uri(path)
-        messages.success(request, f"{form.cleaned_data['username']} is now {form.cleaned_data['role'].label.lower()}.")
-        form = MemberForm()
-    context = {"members": site.members.select_related("user"), "form": form, "invitation": invitation}
-    return render(request, "sites/members.html", context)
-
-
-def _tokens(request: HttpRequest, **owner: Any) -> HttpResponse:
-    tokens, removal, secret = Token.objects.filter(**owner), RemovalForm(request.POST), None
-    if removal.is_valid():
-        tokens.filter(pk=removal.cleaned_data["remove"]).delete()
-    elif request.method == "POST":
-        secret = create_token(request.POST.get("name", ""), **owner)
-    return render(request, "sites/tokens.html", {"tokens": tokens, "secret": secret})
+def site_settings(request: SiteRequest, site: Site) -> HttpResponse:
+    kind = SiteInUseForm if is_in_use(site) else SiteForm
+    form = kind(request.POST or None, initial={"name": site.name, "timezone": site.timezone})
+    try:
+        if form.is_valid():
+            change_site(site, request.user, **form.cleaned_data)
+            messages.success(request, "Saved.")
+            return redirect("site-settings", site.slug)
+    except Refusal as refusal:
+        form.add_error(None, str(refusal))
+    return render(request, "sites/settings.html", {"form": form})
 
 
 @site_page(read=Role.ADMINISTRATOR)
-def site_tokens(request: SiteRequest, site: Site) -> HttpResponse:
-    return _tokens(request, site=site)
+def members(request: SiteRequest, site: Site) -> HttpResponse:
+    form = MemberForm(request.POST or None)
+    if not form.is_valid():
+        return _members_page(request, site, form)
+    username, role = form.cleaned_data["username"], form.cleaned_data["role"]
+    path = set_role(site, username, role)
+    messages.success(request, f"{username} is now {role.label.lower()}.")
+    return _members_page(request, site, MemberForm(), username, path)
 
 
-@login_required
-def own_tokens(request: SiteRequest) -> HttpResponse:
-    return _tokens(request, user=request.user)
+@site_page(read=Role.ADMINISTRATOR)
+def member(request: SiteRequest, site: Site, username: str) -> HttpResponse:
+    chosen = get_object_or_404(site.members, user__username=username)
+    if "reset" in request.POST:
+        return _members_page(request, site, MemberForm(), username, reset_password(chosen, request.user))
+    if "unlock" in request.POST:
+        unlock(chosen, request.user)
+        messages.success(request, f"{username} may sign in at once.")
+    elif "remove" in request.POST:
+        remove_member(chosen, request.user)
+        messages.success(request, f"{username} is no longer a member.")
+        if chosen.user == request.user:
+            return redirect("sites")
+    return redirect("members", site.slug)
+
+
+@never_cache
+def _members_page(
+    request: SiteRequest, site: Site, form: MemberForm, invited: str = "", path: str | None = None
+) -> HttpResponse:
+    everyone = site.members.select_related("user")
+    context = {
+        "members": everyone,
+        "locked": throttle.locked([one.user.username for one in everyone]),
+        "form": form,
+        "invited": invited,
+        "invitation": path and request.build_absolute_uri(path),
+    }
+    return render(request, "sites/members.html", context)

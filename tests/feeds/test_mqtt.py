@@ -15,6 +15,7 @@ from apps.sensors import store
 from apps.sites.models import Role
 from apps.sites.sites import create_site
 from benchmarks.servers import free_port, mosquitto, mosquitto_program, wait_for
+from minesafety.encryption import decrypt
 from minesafety.refusal import Refusal
 from tests.conftest import require
 from tests.feeds.conftest import API
@@ -88,7 +89,7 @@ def test_a_password_is_never_shown_nor_sent_to_another_broker(site, feed, member
     for address in (url, f"{API}/feeds/", f"/sites/test-mine/feeds/{feed.pk}/settings/"):
         assert "hush-hush" not in administrator.get(address).text
     administrator.patch(url, {"topic": "pit/#"}, "application/json")
-    assert site.feeds.get().password == "hush-hush"
+    assert decrypt(site.feeds.get().password, "It") == "hush-hush"
     administrator.patch(url, {"host": "localhost"}, "application/json")
     assert (site.feeds.get().host, site.feeds.get().password) == ("localhost", "")
 

@@ -40,6 +40,8 @@ class Camera:
         self._newest: Frame | None = None
         self._last_arrival = time.monotonic()
         self._changed = threading.Condition()
+        if self.is_file and "://" in source:  # the error for a missing file would quote its password
+            raise Refusal(f"A stream's address starts with {', '.join(STREAMS)}.")
         if self.is_file:
             with self._opened():
                 pass

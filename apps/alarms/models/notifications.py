@@ -17,7 +17,7 @@ class Step(models.IntegerChoices):
 class Destination(models.Model):
     site = models.ForeignKey(Site, models.CASCADE, related_name="destinations")
     name = models.CharField(max_length=100)
-    url = models.TextField()  # apprise's, with its secrets: never shown, logged or exported
+    url = models.TextField()  # apprise's, with its secrets: encrypted, and never shown, logged or exported
     service = models.CharField(max_length=100)
     least_level = models.CharField("from the level", max_length=12, choices=AlertLevel, default=AlertLevel.WARNING)
     step = models.PositiveSmallIntegerField("when", choices=Step, default=Step.AT_ONCE)

@@ -11,6 +11,8 @@ from apps.alarms.alerts import clear_alert, raise_alert
 from apps.alarms.models import RANKS, AlertKind, AlertLevel, Destination, Event, Message, now_ms
 from apps.alarms.notifications import services
 from apps.alarms.notifications.wording import compose
+from minesafety.encryption import decrypt
+from minesafety.refusal import Refusal
 
 logger = logging.getLogger(__name__)
 
@@ -79,7 +81,9 @@ def alert_key(destination: Destination) -> str:
 def _send(destination: Destination, events: list[Event]) -> str:
     try:
         is_alarm = any(event.entry and event.entry.rank >= RANKS["alarm"] for event in events)
-        return services.send(destination.url, *compose(destination, events), is_alarm)
+        return services.send(decrypt(destination.url, "The address"), *compose(destination, events), is_alarm)
+    except Refusal as refusal:
+        return str(refusal)
     except Exception as error:  # whatever it is, it must show as a failure; its text might quote the address
         logger.error("Sending to the destination %s raised %s", destination.pk, type(error).__name__)
         return f"Sending failed on the server ({type(error).__name__})."

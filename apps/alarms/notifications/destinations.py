@@ -12,6 +12,7 @@ from apps.alarms.models import Destination, Event, Message, now_ms
 from apps.alarms.notifications.delivery import alert_key
 from apps.alarms.notifications.services import service_name
 from apps.sites.models import Site
+from minesafety.encryption import encrypt
 from minesafety.refusal import Refusal
 
 EDITABLE = ["name", "url", "least_level", "step", "takes_drills", "link_base"]
@@ -27,7 +28,7 @@ def destinations_of(site: Site) -> QuerySet[Any]:
 def save_destination(site: Site, user: User | None, old: Destination | None = None, **fields: Any) -> Destination:
     """Add one, or change `old`. A blank `url` keeps the address, and what it is owed is tried again at once."""
     if url := fields.pop("url", "").strip():
-        fields |= {"url": url, "service": service_name(url)}
+        fields |= {"url": encrypt(url), "service": service_name(url)}
     elif old is None:
         raise Refusal("A destination needs an address.")
     with transaction.atomic():
