@@ -7,6 +7,8 @@ from pathlib import Path
 import platformdirs
 from filelock import FileLock
 
+SECRET_FILE = "secret-key"
+
 
 def data_folder() -> Path:
     folder = Path(os.environ.get("MINESAFETY_HOME") or platformdirs.user_data_dir("minesafety", appauthor=False))
@@ -16,8 +18,8 @@ def data_folder() -> Path:
 
 def secret_key(folder: Path) -> str:
     """Made on first use. The lock keeps processes that start together from each making their own."""
-    path = folder / "secret-key"
-    with FileLock(folder / "secret-key.lock"):
+    path = folder / SECRET_FILE
+    with FileLock(folder / f"{SECRET_FILE}.lock"):
         if not path.exists() or not path.stat().st_size:
             path.touch(mode=0o600)
             path.write_text(secrets.token_urlsafe(50), "ascii")

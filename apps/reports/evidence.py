@@ -14,6 +14,8 @@ from apps.sensors import store
 
 Evidence = dict[str, dict[str, str]]
 MOST_NAMED = 4
+RETENTION = "retention"  # by sensor: up to when its readings had been deleted
+FROM_READINGS = ("readings", "limits or places", RETENTION)
 
 
 def records(report: Report) -> Evidence:
@@ -52,7 +54,9 @@ def readings(report: Report) -> Evidence:
         for one in found
         if one.count
     ]
-    return {"readings": _by_sensor(rows)}
+    # The reading that stood at the start counts too.
+    pruned = [one for one in report.sensors if one.is_pruned_at(report.start - store.holds_for(one, one.last_step))]
+    return {"readings": _by_sensor(rows), RETENTION: {one.tag: str(one.pruned_until) for one in pruned}}
 
 
 def stamp(report: Report, its_records: Evidence) -> str:
@@ -64,8 +68,12 @@ def stamp(report: Report, its_records: Evidence) -> str:
 def differences(then: Evidence, now: Evidence) -> list[str]:
     """In words. A topic that a later release adds says nothing of an older report."""
     found = []
+    # Deleting old readings makes no report wrong, and a revision could only say less.
+    pruned = {tag for tag, _ in now.get(RETENTION, {}).items() - then.get(RETENTION, {}).items()}
     for topic, old in sorted(then.items()):
         new = now.get(topic, old)
+        if topic in FROM_READINGS:
+            old, new = ({tag: each[tag] for tag in each.keys() - pruned} for each in (old, new))
         if tags := sorted(tag for tag in old.keys() | new.keys() if old.get(tag) != new.get(tag)):
             named = ", ".join(filter(None, tags[:MOST_NAMED]))
             more = f" and {len(tags) - MOST_NAMED:,} more" * (len(tags) > MOST_NAMED)
