@@ -1,24 +1,12 @@
 from importlib import import_module
 
 from django.conf import settings
-from django.db import DatabaseError
-from django.http import HttpRequest, JsonResponse
 from django.urls import include, path
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 
 from apps.dashboard import urls as dashboard
 from apps.operations import urls as operations
 from apps.sites import urls as sites
-from apps.sites.models import Site
-
-
-def healthz(request: HttpRequest) -> JsonResponse:
-    try:
-        Site.objects.exists()
-    except DatabaseError:
-        return JsonResponse({"database": "unreachable"}, status=503)
-    return JsonResponse({"database": "ok"})
-
 
 apps = [import_module(f"{name}.urls") for name in settings.INSTALLED_APPS if name.startswith("apps.")]
 
@@ -26,7 +14,6 @@ urlpatterns = [
     *sites.outside_sites,
     *dashboard.outside_sites,
     *operations.outside_sites,
-    path("healthz", healthz, name="healthz"),
     path("api/", SpectacularSwaggerSplitView.as_view(url_name="api-schema"), name="api-docs"),
     path("api/schema/", SpectacularAPIView.as_view(), name="api-schema"),
     path("api/v1/sites/<str:site>/", include([url for app in apps for url in app.api])),

@@ -44,6 +44,7 @@ PUBLIC = {"healthz": [], "sign-in": [], "sign-out": [], "invitation": ["MQ", "wr
 PUBLIC |= {"display": ["wrong"], "display-frame": ["wrong"]}
 FOR_ANY_ACCOUNT = {"password", "own-tokens", "api-docs", "api-schema"}
 ONLY_SUPERUSERS_WRITE = {"sites", "api-sites", "load-demo", "api-load-demo"}
+ONLY_SUPERUSERS = {"server-status", "api-server-status", "metrics"}
 # Within a site, a viewer reads everything but these, and writes nothing.
 HIDDEN_FROM_VIEWERS = {
     *("api-edge-briefing", "api-edge-sightings", "api-edge-detector"),
@@ -121,14 +122,14 @@ def test_every_url_keeps_out_those_who_do_not_belong(transactional_db, site, mem
                     faults.append(f"{who}: {method} {url} gave {got}")
 
     outside = [route for route in everything if not route.is_within_site]
-    assert {route.name for route in outside} == {*PUBLIC, *FOR_ANY_ACCOUNT, *ONLY_SUPERUSERS_WRITE}
+    assert {route.name for route in outside} == {*PUBLIC, *FOR_ANY_ACCOUNT, *ONLY_SUPERUSERS_WRITE, *ONLY_SUPERUSERS}
     assert len({route.name for route in everything}) == len(everything)
     for route in outside:
         url = reverse(route.name, args=PUBLIC.get(route.name, []))
         refused("stranger", stranger, url, {200, 302, 404, 405, SIGN_IN} if route.name in PUBLIC else {SIGN_IN, 401})
         if route.name not in PUBLIC:
             refused("a site's token", other_token, url, {SIGN_IN, 401, 403})
-            refused("outsider", outsider, url, {200, 302, 405}, ["GET"])
+            refused("outsider", outsider, url, {403} if route.name in ONLY_SUPERUSERS else {200, 302, 405}, ["GET"])
         if route.name in ONLY_SUPERUSERS_WRITE:
             refused("a site's administrator", outsider, url, {403}, ["POST"])
 
