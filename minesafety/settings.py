@@ -97,6 +97,7 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
     "minesafety.middleware.ShowRefusals",
+    "minesafety.unavailable.AskToRetry",
 ]
 ROOT_URLCONF = "minesafety.urls"
 TEMPLATES = [

@@ -23,6 +23,7 @@ from apps.training.models import ModelVersion
 from apps.training.versions import active_version
 from minesafety.file_names import portable
 from minesafety.refusal import Refusal
+from minesafety.unavailable import why_unavailable
 
 IMPORT_JOB = f"{__name__}.import_job"
 PREDICT_JOB = "worker.tasks.faults_predictions.predict_job"
@@ -67,14 +68,15 @@ def import_job(job: Job, folder: str, dataset: str, date_order: str) -> dict[str
 
 @contextmanager
 def kept(folder: str) -> Iterator[list[Path]]:
-    """They are deleted once the job has ended, but outlive a server that stops meanwhile."""
+    """They are deleted once the job has ended, but outlive an attempt that is cut short."""
     place = Path(default_storage.path(folder))
     if not place.is_dir():
         raise Refusal("The files are no longer kept. Upload them again.")
     try:
         yield sorted(place.iterdir())
-    except Exception:
-        shutil.rmtree(place, ignore_errors=True)
+    except Exception as error:
+        if not why_unavailable(error):
+            shutil.rmtree(place, ignore_errors=True)
         raise
     shutil.rmtree(place, ignore_errors=True)
 

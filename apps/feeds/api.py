@@ -1,7 +1,6 @@
 import logging
 from typing import Any
 
-from django.db import OperationalError
 from drf_spectacular.utils import extend_schema
 from rest_framework import parsers, serializers
 from rest_framework.request import Request
@@ -11,6 +10,7 @@ from apps.feeds.batches import http_feed, receive
 from apps.feeds.rows import MOST_BYTES, QUALITIES, check_size, load
 from apps.sites.models import Token
 from apps.sites.rest import SiteAPI
+from minesafety.unavailable import RETRY_SOON, why_unavailable
 
 logger = logging.getLogger(__name__)
 
@@ -62,8 +62,8 @@ class LiveReadings(SiteAPI):
         return Response({"detail": detail, **answer}, status=400)
 
     def handle_exception(self, exc: Exception) -> Response:
-        if not isinstance(exc, OperationalError):
+        if not (reason := why_unavailable(exc)):
             return super().handle_exception(exc)
         logger.warning("A batch of readings was not stored: %s", exc)
-        answer = {"detail": "The database is not available. Send the batch again.", "stored": 0, "refused": []}
-        return Response(answer | {"retry": True}, status=503, headers={"Retry-After": "1"})
+        answer = {"detail": f"{reason} Send the batch again.", "stored": 0, "refused": []}
+        return Response(answer | {"retry": True}, status=503, headers=RETRY_SOON)

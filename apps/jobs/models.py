@@ -59,7 +59,7 @@ class Job(models.Model):
 
     created_at = models.DateTimeField(default=timezone.now)
     queued_at = models.DateTimeField(default=timezone.now)  # the last time that it joined the queue
-    heartbeat_at = models.DateTimeField(default=timezone.now)  # while it waits: when it was last sent to Celery
+    heartbeat_at = models.DateTimeField(default=timezone.now)
     started_at = models.DateTimeField(null=True)
     finished_at = models.DateTimeField(null=True)
 

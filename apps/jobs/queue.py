@@ -7,7 +7,7 @@ from typing import Any
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from apps.jobs.models import Job, Lane, State
@@ -16,6 +16,7 @@ from minesafety.refusal import Refusal
 
 logger = logging.getLogger(__name__)
 CELERY_TASK = "run_job"
+MOST_DEATHS = 3  # a job that keeps killing its worker, or filling the disk, must not hold up its lane for ever
 
 
 def enqueue(
@@ -61,6 +62,18 @@ def retry(job: Job, in_foreground: bool = False) -> None:
         raise Refusal("Only a job that failed or was cancelled can be retried.")
 
 
+def rescue(job: Job, cause: str) -> None:
+    """Its attempt was cut short. It starts again, or else fails with this cause."""
+    attempt, now = job.this_attempt(), timezone.now()
+    attempt.filter(cancel_requested=True).update(state=State.CANCELLED, finished_at=now)
+    if job.in_foreground:
+        attempt.update(state=State.FAILED, finished_at=now, error="The command that ran it was stopped.")
+    else:
+        error = f"It was cut short {MOST_DEATHS} times. {cause}"
+        attempt.filter(deaths__gte=MOST_DEATHS - 1).update(state=State.FAILED, finished_at=now, error=error)
+        requeue(job, attempt, deaths=F("deaths") + 1)
+
+
 def cancel(job: Job) -> None:
     """A waiting job ends at once, and a running one at its next report."""
     row = Job.objects.filter(pk=job.pk)
@@ -79,9 +92,20 @@ def celery_app() -> Any:
         task_acks_late=True,
         worker_prefetch_multiplier=1,
         broker_connection_max_retries=None,
-        broker_transport_options={"socket_connect_timeout": 2},
+        # A page or the sweep must not wait for a Redis that is down. Workers reconnect whatever this says.
+        broker_transport_options={"socket_connect_timeout": 2, "socket_timeout": 5, "max_retries": 0},
     )
     return app
+
+
+def messages_in(lane: str) -> int | None:
+    """How many ids Redis holds for the lane's workers, or None while it is down."""
+    try:
+        with celery_app().pool.acquire(block=True) as broker:
+            return broker.default_channel.queue_declare(lane).message_count
+    except Exception as error:
+        logger.warning("Redis is not available: %s", error)
+        return None
 
 
 def deliver(job: Job) -> None:

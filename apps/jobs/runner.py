@@ -4,21 +4,26 @@ import logging
 import os
 import socket
 import threading
+import time
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from tempfile import TemporaryFile
 from typing import Any
 
-from django.db import DatabaseError, connection
+from django.conf import settings
+from django.db import Error, connection
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
 from apps.jobs.models import Cancelled, Job, State
-from apps.jobs.queue import requeue
+from apps.jobs.queue import requeue, rescue
 from minesafety.refusal import Refusal
+from minesafety.unavailable import why_unavailable
 
 logger = logging.getLogger(__name__)
-HEARTBEAT_SECONDS = 5
+HEARTBEAT_SECONDS, PAUSE_SECONDS = 5, 1
+LEAST_ROOM = 2**20  # bytes that the data folder must take before an interrupted job starts again
 
 
 def run(job_id: int, listener: Callable[[str], None] | None = None) -> bool:
@@ -40,8 +45,12 @@ def run(job_id: int, listener: Callable[[str], None] | None = None) -> bool:
     except Refusal as refusal:
         _finish(job, State.FAILED, error=str(refusal))
     except Exception as error:
-        logger.exception("Job %s (%s) failed", job.pk, job.function)
-        _finish(job, State.FAILED, error=f"{type(error).__name__}: {error}")
+        if reason := why_unavailable(error):
+            logger.warning("Job %s (%s) was interrupted: %s", job.pk, job.function, error)
+            _start_again(job, reason)
+        else:
+            logger.exception("Job %s (%s) failed", job.pk, job.function)
+            _finish(job, State.FAILED, error=f"{type(error).__name__}: {error}")
     except KeyboardInterrupt:
         if job.in_foreground:
             _finish(job, State.CANCELLED)
@@ -54,7 +63,7 @@ def run(job_id: int, listener: Callable[[str], None] | None = None) -> bool:
 def run_next(lane: str) -> bool:
     """Run the lane's oldest waiting job, and say whether there was one."""
     waiting = Job.objects.filter(state=State.QUEUED, lane=lane, in_foreground=False)
-    oldest = waiting.order_by("heartbeat_at", "id").values_list("pk", flat=True).first()
+    oldest = waiting.order_by("queued_at", "id").values_list("pk", flat=True).first()
     if oldest is not None:
         run(oldest)
     return oldest is not None
@@ -70,7 +79,34 @@ def run_here(job: Job, listener: Callable[[str], None] | None = None) -> Any:
 
 
 def _finish(job: Job, state: State, **outcome: Any) -> None:
-    job.this_attempt().update(state=state, finished_at=timezone.now(), **outcome)
+    _once_possible(job, lambda: job.this_attempt().update(state=state, finished_at=timezone.now(), **outcome))
+
+
+def _start_again(job: Job, reason: str) -> None:
+    if job.in_foreground:
+        _finish(job, State.FAILED, error=reason)
+        return
+    _once_possible(job, _try_the_disk)
+    _once_possible(job, lambda: rescue(job, reason))
+
+
+def _try_the_disk() -> None:
+    """By writing, as the free space says nothing of a quota."""
+    with TemporaryFile(dir=settings.HOME) as file:
+        file.write(bytes(LEAST_ROOM))
+
+
+def _once_possible(job: Job, write: Callable[[], object]) -> None:
+    """A worker outwaits the database and the disk, or work that is done would be done again. A command does not."""
+    while True:
+        try:
+            write()
+            return
+        except (Error, OSError) as error:
+            if job.in_foreground or not why_unavailable(error):
+                raise
+            connection.close()
+            time.sleep(PAUSE_SECONDS)
 
 
 @contextmanager
@@ -81,7 +117,7 @@ def _heartbeat(job: Job) -> Iterator[None]:
         while not stop.wait(HEARTBEAT_SECONDS):
             try:
                 job.this_attempt().update(heartbeat_at=timezone.now())
-            except DatabaseError:
+            except Error:
                 logger.warning("Job %s missed a heartbeat", job.pk)
             finally:
                 connection.close()

@@ -1,29 +1,36 @@
 """What the supervisor does each second: rescue lost jobs, and start recurring ones."""
 
 import socket
+from collections import Counter
 from datetime import timedelta
 
 import psutil
 from django.conf import settings
-from django.db.models import F
 from django.utils import timezone
 
 from apps.jobs.models import UNFINISHED, Job, Lane, State
-from apps.jobs.queue import deliver, enqueue, requeue
+from apps.jobs.queue import deliver, enqueue, messages_in, requeue, rescue
 
 SILENT_FOR = timedelta(seconds=60)
-MOST_DEATHS = 3  # a job that keeps killing its worker must not hold up its lane for ever
+# After a change of the clock, or a spell without the database, every job looks silent until its next heartbeat.
+SILENT_SWEEPS = 15
+DELIVERED_WITHIN = timedelta(seconds=3)
+_sweeps: Counter[object] = Counter()  # by job and heartbeat: how many have found it silent
 
 
-def sweep() -> None:
-    now = timezone.now()
-    for job in Job.objects.filter(state__in=UNFINISHED):
-        silent = now - job.heartbeat_at > SILENT_FOR
-        if job.state == State.RUNNING and (silent or _process_is_gone(job)):
-            _rescue(job)
-        elif job.state == State.QUEUED and silent and settings.REDIS_URL:
-            Job.objects.filter(pk=job.pk).update(heartbeat_at=now)
-            deliver(job)  # Redis may have lost it
+def sweep(patience: int = SILENT_SWEEPS) -> None:
+    """`patience` is how many sweeps must find a job silent. One whose process has gone is rescued at once."""
+    jobs, now = list(Job.objects.filter(state__in=UNFINISHED)), timezone.now()
+    running = {(job.pk, job.heartbeat_at): job for job in jobs if job.state == State.RUNNING}
+    for beat in _sweeps.keys() - running.keys():
+        del _sweeps[beat]
+    for beat, job in running.items():
+        _sweeps[beat] += abs(now - job.heartbeat_at) > SILENT_FOR
+        if _sweeps[beat] >= patience or _process_is_gone(job):
+            rescue(job, "Its worker died. The machine may have run out of memory.")
+    if settings.REDIS_URL:
+        waiting = [job for job in reversed(jobs) if job.state == State.QUEUED and not job.in_foreground]
+        _deliver_lost([job for job in waiting if abs(now - job.queued_at) > DELIVERED_WITHIN])
 
 
 def start_recurring() -> None:
@@ -48,14 +55,10 @@ def _process_is_gone(job: Job) -> bool:
         return True
 
 
-def _rescue(job: Job) -> None:
-    attempt, now = job.this_attempt(), timezone.now()
-    if job.cancel_requested:
-        attempt.update(state=State.CANCELLED, finished_at=now)
-    elif job.in_foreground:
-        attempt.update(state=State.FAILED, finished_at=now, error="The command that ran it was stopped.")
-    elif job.deaths + 1 >= MOST_DEATHS:
-        error = f"Its worker died {MOST_DEATHS} times. The machine may have run out of memory."
-        attempt.update(state=State.FAILED, finished_at=now, error=error)
-    else:
-        requeue(job, attempt, deaths=F("deaths") + 1)
+def _deliver_lost(waiting: list[Job]) -> None:
+    """Redis has lost some if it holds fewer than wait. Asking first keeps a stopped lane from piling up copies."""
+    for lane, count in Counter(job.lane for job in waiting).items():
+        if (held := messages_in(lane)) is None:
+            return
+        for job in (job for job in waiting if job.lane == lane and held < count):
+            deliver(job)

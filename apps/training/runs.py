@@ -84,7 +84,7 @@ def cancel_run(run: Run) -> None:
 
 def resume_run(run: Run, in_foreground: bool = False) -> None:
     """Carry on with what is left of the budget. A run that failed without a model starts afresh."""
-    upkeep.sweep()  # with no server running, nothing else notices that a command was killed
+    upkeep.sweep(patience=1)  # with no server running, nothing else notices that a command was killed
     run.job.refresh_from_db()
     if not run.job.can_retry:
         raise Refusal("Only a run that was cancelled or failed can be resumed.")

@@ -34,7 +34,7 @@ def be_cancelled(job):
 
 def be_given_up_for_dead(job):
     Job.objects.update(heartbeat_at=timezone.now() - timedelta(minutes=2))
-    upkeep.sweep()
+    upkeep.sweep(patience=1)
     return "too late"
 
 
@@ -86,10 +86,10 @@ def test_a_worker_that_was_given_up_cannot_finish_the_job(queued):
 
 def test_a_job_that_keeps_killing_its_worker_fails(queued):
     job = queued(add)
-    for _ in range(upkeep.MOST_DEATHS):
+    for _ in range(queue.MOST_DEATHS):
         Job.objects.update(state=State.RUNNING, claim=uuid.uuid4(), heartbeat_at=timezone.now() - timedelta(minutes=2))
-        upkeep.sweep()
-    assert "worker died 3 times" in after_running(job).error
+        upkeep.sweep(patience=1)
+    assert "3 times. Its worker died" in after_running(job).error
 
 
 def test_a_recurring_job_is_one_row_that_runs_when_due(queued, settings, run_jobs):

@@ -31,7 +31,7 @@ def kill_and_sweep():
     with pytest.raises(Killed):
         runner.run(Job.objects.get(run__isnull=False).pk)
     Job.objects.update(heartbeat_at=timezone.now() - timedelta(hours=1))
-    upkeep.sweep()
+    upkeep.sweep(patience=1)
 
 
 def test_a_quick_run_fits_the_defaults_once_and_records_them(train, toy, site):

@@ -15,6 +15,7 @@ from apps.training.models import Run, Trial
 from apps.training.ranges import settings_within
 from apps.training.trials import seconds_left, trials_of
 from minesafety.refusal import Refusal
+from minesafety.unavailable import why_unavailable
 from worker.ml.contract import Monitor, Problem
 from worker.ml.tuning import tuner
 from worker.ml.tuning.space import Space
@@ -41,11 +42,11 @@ class TrialWorker:
         space = Space(settings_within(model, run.ranges, run.trial_limit))
         self.tuner = tuner.Tuner(space, run.tuner, run.seed, efforts)
         self.is_over = False
-        self._deadline = math.inf
+        self._deadline, self._claimed_at = math.inf, 0.0
 
     def claim(self) -> Trial | None:
         """The next trial, now this worker's. With none to be had it waits a moment, or finds the search over."""
-        began = timezone.now()
+        began, self._claimed_at = timezone.now(), time.monotonic()
         self._report(self.job.progress, self.job.message)
         self._release_orphans()
         trials = trials_of(self.run)
@@ -78,6 +79,9 @@ class TrialWorker:
             self._save(trial, state=Trial.State.STOPPED)
             raise
         except Exception as error:
+            if why_unavailable(error):
+                self._save(trial, state=Trial.State.STOPPED)
+                raise
             self._save(trial, state=Trial.State.FAILED, error=_explain(error))
         # Deaths count against a job only when they come one after another.
         self.job.this_attempt().filter(deaths__gt=0).update(deaths=0)
@@ -140,7 +144,7 @@ class TrialWorker:
             raise Cancelled
 
     def _save(self, trial: Trial, **outcome: object) -> None:
-        seconds = (timezone.now() - trial.started_at).total_seconds()
+        seconds = time.monotonic() - self._claimed_at  # so that a change of the clock does not use up the budget
         self._running().filter(pk=trial.pk, claim=self.attempt).update(seconds=seconds, curve=trial.curve, **outcome)
 
     def _running(self) -> QuerySet[Trial]:

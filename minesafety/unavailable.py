@@ -1,0 +1,34 @@
+"""Failures that pass: a database that is away, or a full disk. What met one can be tried again as it is."""
+
+import errno
+import logging
+
+from django.db import InterfaceError, OperationalError
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.template.loader import render_to_string
+from django.utils.deprecation import MiddlewareMixin
+
+logger = logging.getLogger(__name__)
+DISK_FULL, NO_DATABASE = "The server's disk is full.", "The database is not available."
+RETRY_SOON = {"Retry-After": "1"}
+
+
+def why_unavailable(error: BaseException) -> str:
+    """Blank for any other failure."""
+    if isinstance(error, OSError):
+        return DISK_FULL if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG) else ""
+    code = getattr(error.__cause__, "sqlite_errorname", None) or getattr(error.__cause__, "sqlstate", None)
+    if not isinstance(error, OperationalError | InterfaceError) or code == "SQLITE_ERROR":  # a wrong statement
+        return ""
+    return DISK_FULL if code in ("SQLITE_FULL", "53100") else NO_DATABASE
+
+
+class AskToRetry(MiddlewareMixin):
+    def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
+        if not (reason := why_unavailable(exception)):
+            return None
+        logger.warning("A request failed: %s", exception)
+        if request.path.startswith("/api/") or not request.accepts("text/html"):
+            return JsonResponse({"detail": f"{reason} Try again.", "retry": True}, status=503, headers=RETRY_SOON)
+        # Without the request, from which the page would ask the database who is signed in.
+        return HttpResponse(render_to_string("503.html", {"reason": reason}), status=503, headers=RETRY_SOON)
