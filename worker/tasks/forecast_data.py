@@ -89,10 +89,13 @@ def _trusted(sensor: Sensor, readings: Readings) -> np.ndarray:
 
 def grid_for(site: Site, forecaster: Forecaster, start: int, end: int) -> Grid:
     """What this model reads, from `start` up to but not including `end`."""
-    used = set(forecaster.used_keys)
-    sensors = [sensor for sensor in site.sensors.all() if sensor.tag in used]
     ends = cell_ends(start, end, forecaster.step, forecaster.phase)
-    return read_grid(site, forecaster.keys, sensors, ends, forecaster.step)
+    return read_grid(site, forecaster.keys, used_sensors(site, forecaster), ends, forecaster.step)
+
+
+def used_sensors(site: Site, forecaster: Forecaster) -> list[Sensor]:
+    used = set(forecaster.used_keys)
+    return [sensor for sensor in site.sensors.all() if sensor.tag in used]
 
 
 def load_forecaster(version: ModelVersion) -> Forecaster:

@@ -20,6 +20,7 @@ from worker.ml.forecast.grid import DAY, HORIZON, LEADS, Grid
 from worker.ml.forecast.selection import NOBODY
 from worker.ml.forecast.windows import MEMORY, WindowCutter, Windows
 from worker.tasks.forecast_data import grid_for, load_forecaster
+from worker.tasks.forecast_memory import memory_of
 
 LEVELS = ("warning", "alarm")
 DECIMALS = 5  # of % CH4
@@ -36,7 +37,7 @@ def issue(version: ModelVersion, origins: Mapping[Sensor, int]) -> None:
         raise
     # A sensor whose clock runs far ahead of the others' gets a grid of its own.
     for group in _close_in_time(outlooks):
-        grid = grid_for(version.site, forecaster, group[0].origin - MEMORY, group[-1].origin + 1)
+        grid = memory_of(version).read(forecaster, group[0].origin - MEMORY, group[-1].origin + 1)
         _score(version, forecaster, grid, group)
         _fill(forecaster, grid, group)
     _keep(outlooks)

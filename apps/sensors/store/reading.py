@@ -64,13 +64,20 @@ class View:
         chunks = self.chunks_of(sensors, start, end).annotate(**computed)
         return fetch_readable(chunks, *names) + newest
 
-    def spans(self, sensors: Sequence[Sensor]) -> dict[int, list[Span]]:
+    def rows_each(self, sensors: Sequence[Sensor], start: int, end: int, *names: str, **computed: Any) -> list[Any]:
+        """`rows`, as a list for each sensor in turn."""
+        found: dict[int, list[Any]] = {sensor.pk: [] for sensor in sensors}
+        for owner, *row in self.rows(sensors, start, end, "sensor", *names, **computed):
+            found[owner].append(row)
+        return [found[sensor.pk] for sensor in sensors]
+
+    def spans(self, sensors: Sequence[Sensor], start: int = EARLIEST) -> dict[int, list[Span]]:
         """By sensor: its chunks, the one that ends latest first."""
-        found: dict[int, list[Span]] = {sensor.pk: [] for sensor in sensors}
-        rows = self.rows(sensors, EARLIEST, LATEST, "sensor", "first_time", "last_time", "count", "source", "pk")
-        for owner, *row in sorted(rows, key=itemgetter(2), reverse=True):
-            found[owner].append(Span(*row))
-        return found
+        each = self.rows_each(sensors, start, LATEST, "first_time", "last_time", "count", "source", "pk")
+        return {
+            sensor.pk: sorted(map(Span._make, rows), key=itemgetter(1), reverse=True)
+            for sensor, rows in zip(sensors, each, strict=True)
+        }
 
 
 PUBLISHED = View()
@@ -97,12 +104,8 @@ def read(sensor: Sensor, start: int = EARLIEST, end: int = LATEST, view: View = 
 
 def read_each(sensors: Sequence[Sensor], start: int, end: int) -> Iterator[Readings]:
     """`read` for each of several sensors in turn, from two queries."""
-    rows: dict[int, list[Any]] = {sensor.pk: [] for sensor in sensors}
-    for owner, *row in PUBLISHED.rows(sensors, start, end, "sensor", "first_time", "unit", "outline", "parquet"):
-        rows[owner].append(row)
-    for sensor in sensors:
-        in_order = sorted(rows[sensor.pk], key=itemgetter(0))
-        yield _merged([in_unit(sensor, unit, decode(*blobs)) for _, unit, *blobs in in_order]).between(start, end)
+    for sensor, rows in zip(sensors, PUBLISHED.rows_each(sensors, start, end, *CONTENTS), strict=True):
+        yield Readings.join(list(pieces_of(sensor, rows, start, end)))
 
 
 def pieces(sensor: Sensor, start: int = EARLIEST, end: int = LATEST, view: View = PUBLISHED) -> Iterator[Readings]:
@@ -154,11 +157,9 @@ def summarise_each(sensors: Sequence[Sensor], start: int, end: int, most_buckets
     # Whole buckets, or an outline's peak just outside the range would hide the one inside.
     start, end = start // width * width, -(-end // width) * width
     needed = Case(When(outline_width__gt=width, then=F("parquet")), default=Value(b""), output_field=BinaryField())
-    names = ("sensor", "first_time", "last_time", "step", "unit", "outline", "needed")
-    rows: dict[int, list[Any]] = {sensor.pk: [] for sensor in sensors}
-    for owner, *row in PUBLISHED.rows(sensors, start, end, *names, needed=needed):
-        rows[owner].append(row)
-    return [_summary(sensor, sorted(rows[sensor.pk], key=itemgetter(0)), start, end, width) for sensor in sensors]
+    names = ("first_time", "last_time", "step", "unit", "outline", "needed")
+    pairs = zip(sensors, PUBLISHED.rows_each(sensors, start, end, *names, needed=needed), strict=True)
+    return [_summary(sensor, sorted(rows, key=itemgetter(0)), start, end, width) for sensor, rows in pairs]
 
 
 def _summary(sensor: Sensor, rows: list[Any], start: int, end: int, width: int) -> Summary:
