@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import dj_database_url
+from django.conf import global_settings
 
 from minesafety.home import data_folder, secret_key
 from minesafety.proxy import origin_and_host
@@ -153,6 +154,7 @@ PLOTLY_DIR = Path(getattr(find_spec("plotly"), "origin", "")).parent
 STATICFILES_DIRS = [PACKAGE_DIR / "static", ("plotly", PLOTLY_DIR / "package_data")]
 WHITENOISE_USE_FINDERS = True
 MEDIA_ROOT = HOME / "files"
+STORAGES = global_settings.STORAGES | {"default": {"BACKEND": "minesafety.storage.DataFolder"}}
 LARGEST_REQUEST_BYTES = 4 * 2**30  # with its files
 DATA_UPLOAD_MAX_MEMORY_SIZE = 20 * 2**20  # without them
 

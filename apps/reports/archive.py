@@ -5,7 +5,6 @@ import hashlib
 import json
 import zlib
 from collections.abc import Mapping
-from contextlib import suppress
 from typing import Any
 from uuid import uuid4
 
@@ -178,5 +177,4 @@ def _keep(stored: StoredReport, files: dict[str, bytes], **fields: Any) -> None:
 
 def _delete(names: list[str]) -> None:
     for name in filter(None, names):
-        with suppress(PermissionError):  # Windows keeps a file that someone is downloading
-            default_storage.delete(name)
+        default_storage.delete(name)
