@@ -10,7 +10,7 @@ from apps.operations.status import checks
 
 class CheckSerializer(serializers.Serializer):
     name = serializers.CharField()
-    state = serializers.CharField(help_text="`ok`, `failed`, or `unknown` when another failure hides it.")
+    state = serializers.CharField(help_text="`ok` or `failed`.")
     detail = serializers.CharField()
 
 

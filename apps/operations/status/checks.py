@@ -6,13 +6,13 @@ from datetime import datetime, timedelta
 
 from django.conf import settings
 from django.db import Error, connection
-from django.db.models import Count, Min, Q, QuerySet
+from django.db.models import Count, Min, Q
 from django.utils import timezone
 
-from apps.alarms.models import Alert
 from apps.feeds import heartbeats
-from apps.feeds.models import Feed
+from apps.feeds.health import FeedHealth, feeds_of
 from apps.jobs.models import UNFINISHED, Job, Lane, State
+from apps.sites.models import Site
 from apps.sites.templatetags.mine import age, duration
 
 OK, FAILED, UNKNOWN = "ok", "failed", "unknown"
@@ -55,9 +55,7 @@ class LaneLoad:
 
 def run_checks() -> list[Check]:
     try:
-        parts = heartbeats.parts()
-        is_watched = any(part.name == heartbeats.WATCHDOG and part.is_alive for part in parts)
-        checks = [_database(OK, connection.display_name), *map(_part, parts), _sources(is_watched), _queue()]
+        checks = [_database(OK, connection.display_name), *map(_part, heartbeats.parts()), _sources(), _queue()]
     except Error as error:
         connection.close_if_unusable_or_obsolete()
         unknown = [Check(name, name, UNKNOWN, "The database is needed to tell.") for name in NAMES[1:-1]]
@@ -83,14 +81,9 @@ def lane_loads() -> list[LaneLoad]:
     return [loads.get(lane, LaneLoad(lane)) for lane in Lane.values]
 
 
-def real_feeds() -> QuerySet[Feed]:
-    return Feed.objects.filter(site__is_simulated=False).select_related("site")
-
-
-def feed_faults() -> QuerySet[Alert]:
-    """Feeds that are lost or refused, as the watchdog has found them. Judging them afresh would read every sensor."""
-    alerts = Alert.objects.filter(kind="feed", cleared_time=None, site__is_simulated=False)
-    return alerts.select_related("site")
+def real_feeds() -> list[FeedHealth]:
+    """Those of the demo and of replays tell of no mine."""
+    return [one for site in Site.objects.filter(is_simulated=False).exclude(feeds=None) for one in feeds_of(site)]
 
 
 def _database(state: str, detail: str) -> Check:
@@ -102,16 +95,11 @@ def _part(part: heartbeats.Part) -> Check:
     return Check(part.name, part.label, *((OK, seen) if part.is_alive else (FAILED, f"{part.fault} {seen}")))
 
 
-def _sources(is_watched: bool) -> Check:
-    if faults := [f"{alert.site.name}: {alert.title}." for alert in feed_faults()]:
-        state, detail = FAILED, " ".join(faults)
-    elif not (count := real_feeds().count()):
-        state, detail = OK, "No site has a feed."
-    elif not is_watched:
-        state, detail = UNKNOWN, "The watchdog is needed to tell."
-    else:
-        state, detail = OK, f"Of {count:,}, none is lost or refused."
-    return Check("sources", "The sites' feeds", state, detail)
+def _sources() -> Check:
+    feeds = real_feeds()
+    faults = [f"{one.feed.site.name}: “{one.name}” is {one.state}." for one in feeds if not one.is_well]
+    well = f"Of {len(feeds):,}, none is lost or refusing." if feeds else "No site has a feed."
+    return Check("sources", "The sites' feeds", FAILED if faults else OK, " ".join(faults) or well)
 
 
 def _queue() -> Check:

@@ -43,10 +43,16 @@ def _jobs() -> Iterator[Metric]:
 
 def _feeds() -> Iterator[Metric]:
     labels = ["site", "feed", "id"]  # two feeds may share a name
-    feeds = [([feed.site.slug, feed.name, str(feed.pk)], feed) for feed in real_feeds()]
-    heard = [(named, feed.heard_at / 1000) for named, feed in feeds if feed.heard_at]
-    yield _family("feed_heard_timestamp_seconds", "When the feed last delivered.", labels, heard)
-    refused = [(named, feed.refused_count) for named, feed in feeds]
+    feeds = [([one.feed.site.slug, one.name, str(one.feed.pk)], one) for one in real_feeds()]
+    well = [(named, one.is_well) for named, one in feeds]
+    yield _family("feed_ok", "0 if it is lost, connecting or refusing.", labels, well)
+    newest = [(named, one.newest / 1000) for named, one in feeds if one.newest]
+    yield _family("feed_newest_timestamp_seconds", "The time of its newest reading.", labels, newest)
+    sensors = [(named, one.sensors) for named, one in feeds]
+    yield _family("feed_sensors", "Sensors that depend on it.", labels, sensors)
+    silent = [(named, one.silent) for named, one in feeds]
+    yield _family("feed_silent_sensors", "Those of them with no current reading.", labels, silent)
+    refused = [(named, one.feed.refused_count) for named, one in feeds]
     yield _family("feed_refused_total", "Rows and files that were not stored.", labels, refused)
 
 
