@@ -15,7 +15,6 @@ from datetime import UTC, datetime
 from typing import Any
 
 import numpy as np
-import psutil
 from playwright.sync_api import Page, sync_playwright
 
 from benchmarks.busy_mine import SENSORS, SITE, Exceedance, Mine, Sender, serving
@@ -50,7 +49,7 @@ def wall_display(mine: Mine) -> Iterator[Page]:
 
 def measure(database: str, seconds: float, rate: float, import_rows: int) -> dict[str, Any]:
     with serving(database) as mine, wall_display(mine) as page:
-        web = psutil.Process(mine.server.process.pid)
+        web = mine.server.part("web")
         with mine.training(), mine.importing(import_rows) as imports:
             with mine.sending(rate) as sender:
                 cpu = sum(web.cpu_times()[:2])

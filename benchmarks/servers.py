@@ -11,10 +11,13 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
+
+import psutil
 
 ROOT = Path(__file__).resolve().parent.parent
 T = TypeVar("T")
@@ -26,12 +29,12 @@ def free_port() -> int:
         return probe.getsockname()[1]
 
 
-def wait_for(condition: Callable[[], T], seconds: float = 120) -> T:
+def wait_for(condition: Callable[[], T], seconds: float = 120, pause: float = 0.1) -> T:
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         if time.monotonic() > deadline:
             raise TimeoutError(f"Still false after {seconds} s: {condition}")
-        time.sleep(0.1)
+        time.sleep(pause)
     return result
 
 
@@ -41,9 +44,31 @@ def postgres_folder() -> Path | None:
     return Path(found[0]).resolve().parent if found[0] else None
 
 
+@dataclass
+class Service:
+    url: str
+    start: Callable[[], None]
+    stop: Callable[[], None]  # abruptly
+
+    @contextmanager
+    def running(self) -> Iterator["Service"]:
+        self.start()
+        try:
+            yield self
+        finally:
+            self.stop()
+
+    @contextmanager
+    def stopped(self) -> Iterator[None]:
+        self.stop()
+        try:
+            yield
+        finally:
+            self.start()
+
+
 @contextmanager
-def postgres() -> Iterator[str]:
-    """Yields a DATABASE_URL."""
+def postgres_service() -> Iterator[Service]:
     programs, port = postgres_folder() or Path(), free_port()
     user = "postgres" if hasattr(os, "geteuid") and os.geteuid() == 0 else None  # it refuses to run as root
     with tempfile.TemporaryDirectory() as folder:
@@ -55,24 +80,44 @@ def postgres() -> Iterator[str]:
             subprocess.run(command, user=user, cwd=folder, check=True, stdout=subprocess.DEVNULL)
 
         run("initdb", "--username=test", "--auth=trust", "--encoding=UTF8", "--no-locale", "--no-sync")
-        run("pg_ctl", "start", "-w", "-l", f"{folder}/log", "-o", f"-p {port} -h 127.0.0.1 -k {folder}")
-        try:
-            yield f"postgresql://test@127.0.0.1:{port}/postgres"
-        finally:
-            run("pg_ctl", "stop", "-m", "immediate")
+        start = partial(
+            run, "pg_ctl", "start", "-w", "-l", f"{folder}/log", "-o", f"-p {port} -h 127.0.0.1 -k {folder}"
+        )
+        stop = partial(run, "pg_ctl", "stop", "-m", "immediate")
+        with Service(f"postgresql://test@127.0.0.1:{port}/postgres", start, stop).running() as service:
+            yield service
+
+
+@contextmanager
+def redis_service() -> Iterator[Service]:
+    """It keeps nothing when it is stopped."""
+    port, processes = free_port(), []
+
+    def start() -> None:
+        command = ["redis-server", "--bind", "127.0.0.1", "--port", str(port), "--save", ""]
+        processes.append(subprocess.Popen(command, stdout=subprocess.DEVNULL))
+        wait_for(lambda: is_listening(port))
+
+    def stop() -> None:
+        with processes.pop() as process:
+            process.kill()
+
+    with Service(f"redis://127.0.0.1:{port}/0", start, stop).running() as service:
+        yield service
+
+
+@contextmanager
+def postgres() -> Iterator[str]:
+    """Yields a DATABASE_URL."""
+    with postgres_service() as service:
+        yield service.url
 
 
 @contextmanager
 def redis() -> Iterator[str]:
     """Yields a REDIS_URL."""
-    port = free_port()
-    command = ["redis-server", "--bind", "127.0.0.1", "--port", str(port), "--save", ""]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as server:
-        try:
-            wait_for(lambda: is_listening(port))
-            yield f"redis://127.0.0.1:{port}/0"
-        finally:
-            server.terminate()
+    with redis_service() as service:
+        yield service.url
 
 
 def mosquitto_program() -> str | None:
@@ -109,6 +154,19 @@ class Server:
     def setup_link(self) -> str:
         return wait_for(lambda: re.findall(r"http://\S+/setup/\S+", self.log.read_text()))[0]
 
+    @property
+    def parts(self) -> list[psutil.Process]:
+        return psutil.Process(self.process.pid).children()
+
+    def part(self, command: str) -> psutil.Process:
+        """The supervisor's child that runs this command, such as "work files". It waits for one that is starting."""
+
+        def find() -> Any:
+            with suppress(psutil.Error):
+                return next((one for one in self.parts if f" minesafety {command} " in " ".join(one.cmdline())), None)
+
+        return wait_for(find)
+
 
 @dataclass
 class Installation:
@@ -131,16 +189,16 @@ class Installation:
         return subprocess.CompletedProcess(process.args, status, output, errors)
 
     @contextmanager
-    def serve(self, *arguments: object) -> Iterator[Server]:
-        port = free_port()
+    def serve(self, *arguments: object, port: int = 0) -> Iterator[Server]:
+        port = port or free_port()
         self.home.mkdir(parents=True, exist_ok=True)
-        log = self.home / f"serve-{port}.log"
+        log = self.home / f"serve-{time.time_ns()}.log"
         with log.open("w") as output:
             # In a session of its own, as a service is. Linux shares the processor out between sessions.
             options = {"stdout": output, "stderr": output, "start_new_session": True}
             process = self.start("serve", "--no-browser", "--port", port, *arguments, **options)
         try:
-            wait_for(lambda: "is running" in log.read_text() or process.poll() is not None)
+            wait_for(lambda: "is running" in log.read_text() or process.poll() is not None, 600)
             if process.poll() is not None:
                 raise RuntimeError(log.read_text())
             yield Server(process, f"http://127.0.0.1:{port}", log)

@@ -1,4 +1,4 @@
-"""Keeps the server's other processes alive, and ends them with it."""
+"""Keeps the server's processes alive, and ends them with it."""
 
 import logging
 import os
@@ -70,7 +70,7 @@ def end_with(parent: int | None) -> None:
         with suppress(psutil.NoSuchProcess):
             process = psutil.Process(parent)
             while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
-                time.sleep(1)
+                time.sleep(0.2)  # less than a new server takes to ask for the port
         os._exit(1)
 
     if parent:
@@ -78,7 +78,8 @@ def end_with(parent: int | None) -> None:
 
 
 def _start(command: str, workers: int) -> subprocess.Popen[bytes]:
-    arguments = [sys.executable, "-m", "minesafety", *command.split(), "--parent", str(os.getpid())]
+    options = [f"--parent={os.getpid()}", f"--settings={settings.SETTINGS_MODULE}"]
+    arguments = [sys.executable, "-m", "minesafety", *command.split(), *options]
     environment = os.environ | {"MINESAFETY_HOME": str(settings.HOME)}
     if workers > 1:  # one alone reads files with every core, and limits itself when it loads a model
         limit_threads(environment, workers)

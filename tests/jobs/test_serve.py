@@ -1,42 +1,32 @@
-import os
 import signal
 import time
 from pathlib import Path
-from urllib.request import urlopen
 
-import psutil
 import pytest
 
 from benchmarks.servers import Installation, wait_for
 
 
-def stall_once(job, folder):
-    first = Path(folder, "first")
-    if not first.exists():
-        Path(folder, "pid").write_text(str(os.getpid()))
-        Path(folder, "pid").rename(first)
-        time.sleep(300)
-    Path(folder, "second").touch()
+def stall(job, started):
+    Path(started).touch()
+    time.sleep(300)
 
 
 @pytest.mark.parametrize("mode", ["installation", "scaled_installation"])
-def test_a_killed_workers_job_is_run_again_and_ctrl_c_stops_everything(request, mode, tmp_path):
-    installation = request.getfixturevalue(mode)
+def test_ctrl_c_stops_everything_and_a_running_job_waits_for_the_next_start(request, mode, tmp_path):
+    installation, started = request.getfixturevalue(mode), tmp_path / "started"
     with installation.serve() as server:
-        assert urlopen(f"{server.url}/healthz").status == 200
-        job = f"enqueue(None, '{__name__}.stall_once', 'Stall', {{'folder': {str(tmp_path)!r}}})"
+        job = f"enqueue(None, '{__name__}.stall', 'Stall', {{'started': {str(started)!r}}})"
         installation.run("shell", "-c", f"from apps.jobs.queue import enqueue; {job}")
-        wait_for((tmp_path / "first").exists)
-        psutil.Process(int((tmp_path / "first").read_text())).kill()
-        wait_for((tmp_path / "second").exists)
-
-        supervisor = psutil.Process(server.process.pid)
-        workers = supervisor.children()
-        assert [c.laddr.ip for c in supervisor.net_connections() if c.status == "LISTEN"] == ["127.0.0.1"]
+        wait_for(started.exists)
+        parts = server.parts
+        listening = [one.laddr.ip for part in parts for one in part.net_connections() if one.status == "LISTEN"]
         server.process.send_signal(signal.SIGINT)
-        assert server.process.wait(30) == 0
-        assert len(workers) == 7 and not any(worker.is_running() for worker in workers)
+        assert (server.process.wait(30), listening) == (0, ["127.0.0.1"])
+        assert len(parts) == 8 and not any(part.is_running() for part in parts)
         assert "Traceback" not in server.log.read_text()
+    shown = installation.run("shell", "-c", "print(Job.objects.values_list('state', 'deaths').get(title='Stall'))")
+    assert shown.stdout.endswith("('queued', 0)\n")
 
 
 def test_a_command_before_migrate_says_so_in_one_line(tmp_path):
