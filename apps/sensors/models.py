@@ -67,9 +67,9 @@ class Sensor(models.Model):
     # The earliest time that a feed has written since a revision of this sensor began.
     fed_from = models.BigIntegerField(null=True)
     fed_by = models.BigIntegerField(null=True)  # the id of its feed; with none, its silence is no alarm
-    # When a feed last brought such a reading, until the watchdog has dealt with it.
-    faulted_at = models.BigIntegerField(null=True)
-    over_range_at = models.BigIntegerField(null=True)
+    # A feed has brought such a reading since the watchdog last looked.
+    was_faulty = models.BooleanField(default=False)
+    was_over_range = models.BooleanField(default=False)
     # Retention deleted its readings before this time. What was found in them stands, with no readings to bear it out.
     pruned_until = models.BigIntegerField(null=True)
 
