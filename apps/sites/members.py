@@ -2,7 +2,6 @@
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import Q
 
 from apps.sites import throttle
 from apps.sites.models import Member, Role, Site
@@ -12,8 +11,7 @@ from minesafety.refusal import Refusal
 
 @transaction.atomic
 def remove_member(member: Member, by: User | None) -> None:
-    """From the site's replays too, since they hold its readings."""
-    member.user.memberships.filter(Q(site=member.site) | Q(site__replay__site=member.site)).delete()
+    member.delete()
     member.site.log_change(by, f"{member.user} is no longer a member.")
 
 

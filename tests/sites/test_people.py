@@ -39,6 +39,9 @@ def test_an_invited_member_chooses_a_password_and_can_be_removed(member, client)
 
     chief.delete("/api/v1/sites/test-mine/members/nights/")
     assert client.get("/sites/test-mine/alarms/").status_code == 404
+    chief.post("/sites/test-mine/members/", {"username": "nights", "role": Role.OPERATOR})
+    assert "no longer a member" in chief.post("/sites/test-mine/members/nights/", {"remove": ""}, follow=True).text
+    assert client.get("/sites/test-mine/alarms/").status_code == 404
 
 
 def test_no_invitation_opens_an_account_of_another_site(member):

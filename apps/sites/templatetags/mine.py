@@ -22,7 +22,12 @@ def when(time: datetime | int | None) -> str:
     if time is None or time == "":
         return "–"
     local = timezone.localtime(_as_datetime(time))
-    return f"{local:%Y-%m-%d %H:%M:%S}".removesuffix(":00")
+    return f"{local:%Y-%m-%d %H:%M:%S}".removesuffix(":00") + which_pass(local)
+
+
+def which_pass(local: datetime) -> str:
+    """The zone's abbreviation for a time in the hour that comes twice, when clocks go back. Otherwise nothing."""
+    return "" if local.utcoffset() == local.replace(fold=1 - local.fold).utcoffset() else f" {local:%Z}"
 
 
 @register.filter
