@@ -71,6 +71,7 @@ RECURRING_JOBS: dict[str, int] = {
     "worker.tasks.curves_jobs.find_episodes": 20,
     "worker.tasks.curves_jobs.refresh_suggestions": 10,
     "worker.tasks.faults_upkeep.refresh_all": 10,
+    "apps.training.damage.check_files": 60,
     "apps.reports.schedules.keep_up": 60,
     "apps.dashboard.demo.loading.feed": 10,
     "worker.tasks.faults_demo.feed": 30,

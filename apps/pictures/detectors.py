@@ -7,8 +7,7 @@ from django.http import FileResponse
 
 from apps.pictures.sets import TASK
 from apps.sites.models import Site
-from apps.training.archive import unpack
-from apps.training.files import export_name, open_file
+from apps.training.files import export_name, read_archive
 from apps.training.models import Activation, ModelVersion
 from minesafety.refusal import Refusal
 
@@ -28,8 +27,7 @@ def onnx_of(version: ModelVersion) -> bytes:
     """The INT8 model alone, as the edge process takes it."""
     if version.task != TASK:
         raise Refusal(f"Version {version.pk} is not a flame detector.")
-    with open_file(version) as file:
-        return unpack(file.read()).arrays["onnx"].tobytes()
+    return read_archive(version).arrays["onnx"].tobytes()
 
 
 def download_onnx(version: ModelVersion) -> FileResponse:

@@ -9,7 +9,8 @@ from apps.sensors.models import Placement
 from apps.sensors.readings import EARLIEST, LATEST, to_ms
 from apps.sites.models import Site
 from apps.sites.people import Person, name_of
-from apps.training.models import Activation, ModelVersion
+from apps.training.models import ModelVersion
+from apps.training.versions import active_versions
 from minesafety.refusal import Refusal
 
 
@@ -29,8 +30,7 @@ def under_review(site: Site) -> list[tuple[ModelVersion, list[Placement]]]:
     """The site's active models that are, each with why."""
     if not Placement.objects.filter(sensor__site=site).exclude(action=Placement.Action.PLACED).exists():
         return []
-    standing = Activation.objects.filter(site=site, undone_at=None).order_by().values("task", "dataset")
-    active = ModelVersion.objects.filter(activations__in=standing.annotate(last=Max("pk")).values("last"))
+    active = active_versions().filter(site=site)
     return [(version, changes) for version in active.select_related("site") if (changes := changes_to_review(version))]
 
 

@@ -3,15 +3,14 @@
 from textwrap import shorten
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Max, QuerySet
 from django.utils import timezone
 
 from apps.datasets.models import Dataset
 from apps.jobs import queue, runner
 from apps.jobs.models import UNFINISHED, Lane
 from apps.sites.models import Site
-from apps.training.archive import unpack
-from apps.training.files import open_file
+from apps.training.files import read_archive
 from apps.training.models import Activation, ModelVersion
 from apps.training.runs import Person, name_of
 from minesafety.refusal import Refusal
@@ -22,6 +21,11 @@ ANNOUNCE_JOB = "worker.tasks.model_files.announce"
 def active_version(site: Site, task: str, dataset: Dataset | None = None) -> ModelVersion | None:
     latest = _standing(site=site, task=task, dataset=dataset).select_related("version").first()
     return latest.version if latest else None
+
+
+def active_versions() -> QuerySet[ModelVersion]:
+    latest = _standing().order_by().values("site", "task", "dataset").annotate(last=Max("pk"))
+    return ModelVersion.objects.filter(activations__in=latest.values("last"))
 
 
 def listed_versions(site: Site) -> QuerySet[ModelVersion]:
@@ -58,8 +62,7 @@ def undo_activation(version: ModelVersion, person: Person, *, at_once: bool = Fa
 
 def _check_usable(version: ModelVersion) -> None:
     """A model that cannot work here must not push out one that does."""
-    with open_file(version) as file:
-        unpack(file.read())
+    read_archive(version)
     tags = version.details.get("sensors")
     if tags and not version.site.sensors.filter(tag__in=tags).exists():
         raise Refusal(

@@ -14,6 +14,7 @@ from apps.anomalies.sets import OWN_EPISODES, sets_of
 from apps.anomalies.thresholds import learn_normal_maximum, watched_sensors
 from apps.jobs.models import Job
 from apps.sites.models import Site
+from minesafety.refusal import Refusal
 from worker.tasks.curves_episodes import Search
 from worker.tasks.curves_suggestions import refresh
 
@@ -59,5 +60,7 @@ def _in_turn(site: Site, work: Callable[..., None], *arguments: object) -> None:
             work(*arguments)
     except Timeout:
         pass
+    except Refusal as refusal:  # such as a damaged model, which has an alert of its own
+        logger.warning("The episodes of %s get no suggestions: %s", site.slug, refusal)
     except Exception:
         logger.exception("The episodes of %s could not be brought up to date", site.slug)

@@ -7,16 +7,15 @@ from importlib import import_module
 from django.db import transaction
 
 from apps.jobs.models import Job
-from apps.training.archive import Archive, pack, strict_json, unpack
+from apps.training.archive import Archive, pack, strict_json
 from apps.training.exchange import RecordSerializer
-from apps.training.files import attach_file, open_file
+from apps.training.files import attach_file, read_archive
 from apps.training.models import ModelVersion, Run, Training
 from worker.ml.contract import Fitted, Params, Score
 
 
 def load_fitted(version: ModelVersion) -> Fitted:
-    with open_file(version) as file:
-        archive = unpack(file.read())
+    archive = read_archive(version)
     return Fitted(
         state=archive.state,
         arrays=archive.arrays,
