@@ -8,6 +8,8 @@ from scipy.special import log_softmax
 from worker.ml.faults.calibration import Outlook, label_weights, life_weights
 from worker.ml.faults.examples import Targets
 
+DOUBT = 0.01  # the share of each answer that goes by how common the classes are, so that none is certain
+
 
 @dataclass(frozen=True)
 class Blend:
@@ -32,6 +34,10 @@ class Blend:
         """(example, class), where the classes occur in these `shares`; by default, equally often."""
         logits = _logits(said, self.life(said)) @ self.of_labels + self.offsets + np.log(shares)
         return log_softmax(logits, axis=1) if logits.shape[1] else logits
+
+    def chances(self, said: np.ndarray, shares: np.ndarray) -> np.ndarray:
+        """As they are shown and scored."""
+        return (1 - DOUBT) * np.exp(self.log_chances(said, shares)) + DOUBT * shares
 
     def loss(self, said: np.ndarray, targets: Targets) -> float:
         """The RMSE of life as a share of the cap or, without it, the log loss with each class counting equally."""

@@ -96,7 +96,7 @@ class Predictor:
         return made
 
     def _answers(self, blend: Blend, said: np.ndarray, horizon: float | None) -> list[Assessment]:
-        chances = np.exp(blend.log_chances(said, self._arrays["shares"])).tolist()
+        chances = blend.chances(said, self._arrays["shares"]).tolist()
         faults = [dict(sorted(zip(self.classes, row, strict=True), key=lambda pair: -pair[1])) for row in chances]
         if not (self.cap and self.horizon):
             return [Assessment(risk=1 - each[NORMAL] if NORMAL in each else None, faults=each) for each in faults]

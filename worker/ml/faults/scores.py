@@ -59,7 +59,7 @@ def label_scores(blend: Blend, test: HeldBack, shares: np.ndarray) -> tuple[list
     np.add.at(confusion, (label, blend.log_chances(test.said).argmax(1)), 1)
     examples = confusion.sum(1)
     wrong = 1 - np.mean(confusion.diagonal()[examples > 0] / examples[examples > 0])
-    truth, chances = np.eye(classes)[label], np.exp(blend.log_chances(test.said, shares))
+    truth, chances = np.eye(classes)[label], blend.chances(test.said, shares)
     brier, baseline = (float(np.square(each - truth).sum(1).mean()) for each in (chances, shares))
     return [
         Score("Balanced error of the type", 100 * float(wrong), 100 * (1 - 1 / classes), "chance", unit="%"),

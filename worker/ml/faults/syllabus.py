@@ -49,6 +49,8 @@ def of_lives(machines: Sequence[Machine], unit: str, cap: Any, horizon: Any) -> 
     usual = unit == "cycles" and USUAL_LIVES[0] <= typical <= USUAL_LIVES[1]
     cap = _positive("cap", cap) or (USUAL_CAP if usual else _rounded(CAP_SHARE * typical))
     horizon = _positive("horizon", horizon) or _rounded(HORIZON_SHARE * cap)
+    if horizon > cap:
+        raise Refusal(f"The horizon, {horizon:g}, is beyond the cap, {cap:g}, which is as far ahead as a model sees.")
     classes = _classes(Counter(machine.fault for machine in failed))
     classes = classes if len(classes) > 1 else []
     stretch = max(1, round(float(np.median([len(machine) for machine in failed])) / STEPS_IN_A_LIFE))

@@ -23,6 +23,7 @@ def test_a_table_gives_calibrated_chances_of_a_rare_fault():
     assert faulty[risk > 0.5].mean() == pytest.approx(risk[risk > 0.5].mean(), abs=0.15)
     assert said[risk.argmax()].drivers[0].name == "heat"
     assert said[0].remaining_life is None
+    assert 0.9 < reloaded(fitted).assess([specimen("leak", [0, 0, 500, 0])])[0].risk < 0.995
 
 
 def test_labels_that_follow_nothing_are_no_better_than_chance():

@@ -121,6 +121,7 @@ def test_the_cap_is_125_only_for_lives_like_those_it_was_made_for(factor, unit, 
         (0, {}, "there are none"),
         (4, {"cap": "x"}, "cap"),
         (4, {"horizon": -1}, "horizon"),
+        (4, {"cap": 50, "horizon": 60}, "beyond the cap"),
     ],
 )
 def test_refusals_name_the_cause(count, options, message):

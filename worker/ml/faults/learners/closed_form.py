@@ -46,7 +46,10 @@ class Kernel(Learner):
         self.arrays["duals"] = np.linalg.solve(self._likeness(table) + np.diag(self.RIDGE / targets.weights), wanted)
 
     def predict(self, examples: Examples) -> np.ndarray:
-        votes = self._likeness(self.standard("scaling", examples.table())) @ self.arrays["duals"]
+        # Far from every example the kernel would say nothing, and a wild reading would get the usual risk.
+        known = self.arrays["table"]
+        table = self.standard("scaling", examples.table()).clip(known.min(0), known.max(0))
+        votes = self._likeness(table) @ self.arrays["duals"]
         return np.column_stack([np.zeros(len(examples)), self.TO_LOGITS * votes])
 
     def _likeness(self, table: np.ndarray) -> np.ndarray:
