@@ -43,6 +43,7 @@ def test_runs_read_alike_however_they_were_saved(write, text):
         (CLEAN.replace("21.5", "2l.5"), "Row 3, column “heat”: “2l.5” is not a number"),
         (CLEAN + "2,1,7,7\n", "Row 5, column “cycle”: “1” comes twice for unit 2"),
         (CLEAN + ",2,7,7\n", "every row must name its unit"),
+        ("unit,cycle,heat,fault\n1,1,5,seal\n1,2,6,sael\n2,1,5,gear\n", "Unit 1 fails of both “sael” and “seal”"),
         ("heat,shake\n1,2\n3,4\n", "needs the columns unit and cycle"),
         ("1 2 3\n4 5 6\n", "3 columns where C-MAPSS has 26"),
     ],
@@ -62,10 +63,18 @@ def test_cmapss_test_units_are_never_taken_for_failures(write):
     ]
 
 
+@pytest.mark.parametrize(
+    ("name", "text", "left"),
+    [("test_FD009 (1).txt", cmapss(2), None), ("test_FD009.csv", CLEAN, None), ("test.csv", CLEAN, 0)],
+)
+def test_a_test_file_is_known_when_copied_or_given_a_header(write, name, text, left):
+    assert [unit.life_left for unit in read_runs([write(name, text)]).units] == [left, left]
+
+
 def test_labels_name_states_or_else_what_a_unit_failed_of(write):
     (unit,) = read_runs([write("a.csv", "heat,Label\n1,OK\n2,Bearing\n3,0\n4,\n")]).units
     assert unit.labels.tolist() == ["normal", "bearing", "normal", ""] and unit.life_left is None
-    runs = read_runs([write("b.csv", "unit,cycle,heat,fault\n1,1,5,\n1,2,6,Seal\n2,1,5,gear\n")])
+    runs = read_runs([write("b.csv", "unit,cycle,heat,fault\n1,1,5,\n1,2,6,Seal.\n1,3,7,ｓｅａｌ\n2,1,5,gear\n")])
     assert [(unit.life_left, unit.fault) for unit in runs.units] == [(0, "seal"), (0, "gear")]
     runs = read_runs([write("c.csv", "unit,cycle,dT,failure\n1,1,5,0\n1,2,6,1\n2,1,5,0\n2,2,5,0\n")])
     assert ([unit.life_left for unit in runs.units], runs.signals) == ([0, None], ["dT"])

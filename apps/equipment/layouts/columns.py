@@ -1,5 +1,7 @@
 """What each column of a table of runs holds, and its cells as numbers or labels."""
 
+from unicodedata import normalize
+
 import numpy as np
 import pyarrow as pa
 
@@ -111,4 +113,4 @@ def spelt_labels(texts: list[str]) -> list[str]:
 
 
 def fault_name(text: str) -> str:
-    return " ".join(text.lower().split())[:60]
+    return " ".join(normalize("NFKC", text).lower().split()).rstrip(".。")[:60]

@@ -16,8 +16,8 @@ TEP_FILE = re.compile(r"d(\d\d)(_te)?\.dat")
 TEP_SIGNALS = [*(f"XMEAS {number}" for number in range(1, 42)), *(f"XMV {number}" for number in range(1, 12))]
 TEP_ONSET = 160  # rows of normal running before a test file's fault
 SECOM_DATA, SECOM_LABELS = "secom.data", "secom_labels.data"
-# C-MAPSS has test_FD001.txt, and PHM08 test.txt and final_test.txt.
-CUT_SHORT = re.compile(r"(?:final_)?test(_fd\d+)?\.\w+")
+# C-MAPSS has test_FD001.txt, and PHM08 test.txt and final_test.txt. A browser saves a second copy with “ (1)”.
+CUT_SHORT = re.compile(r"(?:final_)?test(?:(_fd\d+).*| ?\(\d+\))?\.\w+")
 LIVES_LEFT = re.compile(r"rul(_fd\d+)?\.txt")
 
 
@@ -43,7 +43,7 @@ def read_tep(members: Sequence[Member]) -> Runs:
         faulty = (fault > 0) & (np.arange(len(values)) >= TEP_ONSET * is_test)
         labels = np.where(faulty, f"fault {fault:02}", NORMAL)
         units.append(Unit(member.place.stem, values, labels=labels, split="test" if is_test else "train"))
-    return Runs("tep", TEP_SIGNALS, units)
+    return Runs("tep", TEP_SIGNALS, units, ["The Tennessee Eastman plant is simulated."])
 
 
 def read_secom(members: Sequence[Member], needs_labels: bool) -> Runs:
@@ -67,12 +67,18 @@ def read_secom(members: Sequence[Member], needs_labels: bool) -> Runs:
 
 def with_true_lives(runs: Runs, member: Member, members: Sequence[Member]) -> Runs:
     """A C-MAPSS test file stops before its units fail, and must never be taken for runs to failure."""
-    if not (cut_short := CUT_SHORT.fullmatch(member.file)):
+    cut_short = CUT_SHORT.fullmatch(member.file)
+    # Given a header, it is known only by its subset: anybody's table may be called test.csv.
+    if (
+        not cut_short
+        or not (runs.layout == "cmapss" or cut_short[1])
+        or any(each.life_left != 0 for each in runs.units)
+    ):
         return runs
     answers = next((other for other in members if other.file == f"rul{cut_short[1] or ''}.txt"), None)
     if answers is None:
         note = f"{member.name} stops before its units fail, and no RUL file says how long before."
-        return replace(runs, units=[replace(unit, life_left=None) for unit in runs.units], notes=[note])
+        return replace(runs, units=[replace(unit, life_left=None) for unit in runs.units], notes=[*runs.notes, note])
     lives = _matrix(answers).ravel().tolist()
     if {unit.name for unit in runs.units} != {str(number + 1) for number in range(len(lives))}:
         raise Refusal(f"{answers.name} has {len(lives):,} rows, but {member.name} has {len(runs.units):,} units.")

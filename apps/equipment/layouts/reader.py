@@ -42,8 +42,7 @@ def _tables(members: Sequence[Member], how: Reading) -> Iterator[tuple[str, Runs
             table = max(contents.tables, key=lambda table: table.size)  # a workbook's other sheets are notes
             name = str(member.place.with_suffix(""))
             runs = read_table(table, name, how)
-        is_published = runs.layout == "cmapss" and how.needs_outcomes
-        yield name, published.with_true_lives(runs, member, members) if is_published else runs
+        yield name, published.with_true_lives(runs, member, members) if how.needs_outcomes else runs
 
 
 def _named_apart(runs: Runs, file: str) -> Runs:

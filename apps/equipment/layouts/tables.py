@@ -45,8 +45,14 @@ def read_table(table: Table, name: str, how: Reading) -> Runs:
     if layout == "skab" and "labels" not in series:
         series["labels"] = np.full(len(plain), NORMAL)  # anomaly-free.csv
     units = [_unit(label, rows, series, columns) for label, rows in _rows_by_unit(columns, name).items()]
-    if layout == "labelled" and {"unit", "cycle"} <= roles.keys() and ("life" in roles or _label_failures(units)):
+    if (
+        layout == "labelled"
+        and {"unit", "cycle"} <= roles.keys()
+        and ("life" in roles or _label_failures(units, table))
+    ):
         layout = "runs"
+    if layout == "cmapss":
+        notes.append("The engines of C-MAPSS and PHM08 are simulated.")
     if layout in ("runs", "cmapss"):
         units = [_run_to_failure(unit, states_life="life" in roles) for unit in units]
     return Runs(layout, signals, units, notes)
@@ -126,10 +132,14 @@ def _said(unit: Unit) -> list[str]:
     return [] if unit.labels is None else list(filter(None, unit.labels.tolist()))
 
 
-def _label_failures(units: list[Unit]) -> bool:
+def _label_failures(units: list[Unit], table: Table) -> bool:
     """Whether the labels say what each unit failed of, or mark the row at which it did, rather than give its states."""
     labels = list(map(_said, units))
-    name_faults = all(len(set(own)) <= 1 and NORMAL not in own for own in labels)
+    mixed = {unit.name: sorted(set(own)) for unit, own in zip(units, labels, strict=True) if len(set(own)) > 1}
+    name_faults = 2 * len(mixed) <= len(units) and not any(NORMAL in own for own in labels)
+    if name_faults and mixed:
+        name, (first, second, *_) = next(iter(mixed.items()))
+        raise Refusal(f"{table.name}: Unit {name} fails of both “{first}” and “{second}”. Give each unit one fault.")
     mark_ends = all(set(own[:-1]) == {NORMAL} for own in labels) and any(own[-1] != NORMAL for own in labels)
     return name_faults or mark_ends
 
