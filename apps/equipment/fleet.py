@@ -19,6 +19,7 @@ from apps.training.reviews import in_words
 from minesafety.refusal import Refusal
 
 ADVISORY, ATTENTION = "advisory", "attention"
+NOTABLE_RISK, NOTABLE_HEALTH = 0.1, 75
 LONGEST_HORIZON = 100_000  # hours
 # Each state's words and level, in the order in which they are tested. Only the last is ever called healthy.
 STATES = {
@@ -124,13 +125,19 @@ class Standing:
     def likely_fault(self) -> str:
         """Something is always likeliest, so it is named only once there is a risk to speak of."""
         named = [fault for fault in self.found.faults if fault != "normal"]
-        return named[0] if named and max(self.risk or 0, self.found.risk or 0) >= 0.1 else ""
+        return named[0] if named and self._is_at_risk else ""
 
     @property
     def drivers(self) -> list[dict[str, Any]]:
-        found = self.found
-        is_models = self.state == "high_risk" or found.health is None
-        return found.model_drivers if is_models and found.model_drivers else found.health_drivers
+        """Named before there is an alert, as soon as either score has moved."""
+        found, health = self.found, 100 if self.found.health is None else self.found.health
+        if self._is_at_risk and self.state != "abnormal" and found.model_drivers:
+            return found.model_drivers
+        return found.health_drivers if health < NOTABLE_HEALTH or self.level == ADVISORY else []
+
+    @property
+    def _is_at_risk(self) -> bool:
+        return self.state == "high_risk" or max(self.risk or 0, self.found.risk or 0) >= NOTABLE_RISK
 
     @property
     def why(self) -> str:
@@ -139,7 +146,7 @@ class Standing:
     @property
     def _cause(self) -> str:
         found = self.found
-        if self.state in ("high_risk", "abnormal", "at_limit"):
+        if self.state in ("high_risk", "abnormal", "at_limit", "normal"):
             return reasons(self.drivers)
         if self.state == "learning" and found.hours_to_learn:
             return f"It needs {max(found.hours_to_learn, 0.1):.1f} more running hours."

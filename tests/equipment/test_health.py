@@ -39,6 +39,16 @@ def test_a_machine_learns_alerts_and_is_reset_by_its_repair(site, plant, scored,
     assert trend_of(pump.machine).healths.min() < 10  # the earlier life is still drawn
 
 
+def test_the_sensors_behind_a_score_are_named_before_there_is_an_alert(plant, scored):
+    plant().run(200)
+    standing = scored()
+    assert (standing.drivers, standing.why) == ([], "")
+    standing.found.health, standing.found.health_drivers = 65, [{"name": "current", "share": 1, "shift": -3}]
+    assert (standing.state, standing.why) == ("normal", "Current low.")
+    standing.found.risk, standing.found.model_drivers = 0.3, [{"name": "vibration", "share": 1, "shift": 4}]
+    assert standing.why == "Vibration high."
+
+
 def test_stops_are_ignored_unless_it_must_run(site, plant, scored, open_alerts):
     pump = plant()
     pump.run(300)
