@@ -1,6 +1,6 @@
 """The equipment models, untuned. It scores the test splits.
 
-python -m benchmarks.faults cmapss|tep|tep-diagnosis|skab|secom|propellers|belts DATA [--models auto lods ...]
+python -m benchmarks.faults cmapss|tep|tep-diagnosis|skab|engines|secom|propellers|belts DATA [--models auto lods ...]
 python -m benchmarks.faults modalities|fleet [--models auto lods ...]
 """
 
@@ -20,6 +20,7 @@ def main() -> None:
         "fleet": lambda: faults_life.fleet(options.models),
         "tep": lambda: faults_health.tep_detection(options.data),
         "skab": lambda: faults_health.skab(options.data),
+        "engines": lambda: faults_health.engines(options.data),
         "tep-diagnosis": lambda: faults_labels.tep_diagnosis(options.data, options.models),
         "secom": lambda: faults_labels.secom(options.data, options.models),
         "propellers": lambda: faults_labels.propellers(options.data, options.models),

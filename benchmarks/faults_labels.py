@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.signal import welch
+from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 from sklearn.pipeline import make_pipeline
@@ -43,8 +44,12 @@ def secom(data: Path, models: Sequence[str]) -> None:
     ]
     oldest, newest = np.split(np.arange(len(rows)), [len(rows) * 7 // 10])
     print("model,split,balanced_error,said_better_than_chance")
-    for model in models:
-        for name, split in {"ten folds": folds, "newest 30%": [(oldest, newest)]}.items():
+    table = np.vstack([row.signals for row in rows])
+    for name, split in {"ten folds": folds, "newest 30%": [(oldest, newest)]}.items():
+        said = np.concatenate([_logistic(table[seen], table[held], truth[seen]) for seen, held in split])
+        accuracy = balanced_accuracy(truth[np.concatenate([held for _, held in split])], said)
+        print(f"logistic regression,{name},{1 - accuracy:.3f},")
+        for model in models:
             accuracy, confident = _cross_validate(rows, model, split)
             print(f"{model},{name},{1 - accuracy:.3f},{confident} of {len(split)}", flush=True)
 
@@ -108,5 +113,5 @@ def _cross_validate(specimens: list[Machine], model: str, folds: Folds) -> tuple
 
 
 def _logistic(seen: np.ndarray, held: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    model = make_pipeline(StandardScaler(), LogisticRegression(class_weight="balanced", max_iter=1000))
+    model = make_pipeline(SimpleImputer(), StandardScaler(), LogisticRegression(class_weight="balanced", max_iter=1000))
     return model.fit(seen, labels).predict(held)

@@ -10,7 +10,9 @@ import numpy as np
 from benchmarks.faults_data import load, train
 from worker.ml.faults.data import MODALITIES, Assessment, Machine
 from worker.ml.faults.predictor import Predictor
+from worker.ml.faults.scores import life_by_age
 from worker.ml.faults.simulator import simulate
+from worker.ml.faults.syllabus import USUAL_CAP
 from worker.ml.metrics import rmse
 
 FLEET = 200
@@ -22,12 +24,13 @@ def cmapss(data: Path, models: Sequence[str], subsets: Sequence[str]) -> None:
         training = load(data / "cmapss" / f"train_{subset}.txt.gz")[0]
         tested, units = load(data / "cmapss" / f"test_{subset}.txt.gz")
         left = np.array([unit.life_left for unit in units])
+        print(f"{subset},age alone,,{rmse(_by_age(training, tested), left.clip(max=USUAL_CAP)):.2f},,,,,,")
         for model in models:
             fitted, seconds = train(training, model)
             said = Predictor(fitted).assess(tested, explain=False)
             risk, fails = np.array([each.risk for each in said]), left <= 30
             calibration = f"{risk.mean():.3f},{fails.mean():.3f},{np.mean((risk - fails) ** 2):.3f}"
-            figures = f"{fitted.validation_loss:.2f},{_errors(said, left.clip(max=125))},{calibration}"
+            figures = f"{fitted.validation_loss:.2f},{_errors(said, left.clip(max=USUAL_CAP))},{calibration}"
             print(f"{subset},{model},{figures},{seconds:.0f},{' '.join(fitted.details['chosen'])}", flush=True)
 
 
@@ -56,6 +59,13 @@ def fleet(models: Sequence[str]) -> None:
             started = time.process_time()
             predictor.assess(running, explain=explain)
             print(f"{model},{len(running)},{explain},{time.process_time() - started:.2f}", flush=True)
+
+
+def _by_age(training: Sequence[Machine], tested: Sequence[Machine]) -> np.ndarray:
+    """The capped life that training machines had left, on average, at the age of each tested one."""
+    ages = np.concatenate([*(each.ages for each in training), [each.ages[-1] for each in tested]])
+    left = np.concatenate([each.ages[-1] - each.ages for each in training]).clip(max=USUAL_CAP)
+    return life_by_age(ages, left, np.arange(len(ages)) < len(left))[len(left) :]
 
 
 def _only(machine: Machine, kept: Sequence[str]) -> Machine:
