@@ -2,6 +2,7 @@
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from scipy.stats import rankdata
 
 from worker.ml.curves.curve import Curve, runs
 from worker.ml.curves.episodes import Span
@@ -15,6 +16,7 @@ FOLLOWS = 0.45  # of a neighbour's swing; an intake, upwind of the gas, follows 
 STILL = 0.03  # % CH4 that a covered sensor swings through at most
 DEAD = 0.012  # % CH4: the flicker of a last digit
 STEP = 0.04  # % CH4 in five minutes, as a cover goes on or comes off
+TWIN = 0.7  # the correlation from which a neighbour is taken to stand in the same air
 RESTS = 0.02  # the share of its other hours in which a frozen sensor may have been as still
 FEWEST_MISSED, LASTING = 6, 18  # windows, which start five minutes apart
 JOIN_SECONDS = 3600
@@ -37,10 +39,13 @@ def stuck_spans(own: Curve, neighbours: list[Curve]) -> list[Span]:
     cells = _windows(own, edges)
     swing = np.ptp(cells, axis=1)
     # Without its two highest cells and its lowest, so that a neighbour's calibration is not movement.
-    ordered = np.sort([_windows(neighbour, edges) for neighbour in neighbours], axis=2)
+    theirs = np.array([_windows(neighbour, edges) for neighbour in neighbours])
+    ordered = np.sort(theirs, axis=2)
     moved = np.where(np.isnan(ordered[..., -1]), np.nan, ordered[..., -3] - ordered[..., 1])
     ratios = np.array([_usual_ratio(swing, each) for each in moved])
-    flagged = _covered(cells, _missed(swing, moved, ratios)) | _frozen(swing, np.any(moved >= MOVING, axis=0))
+    likeness = np.array([_likeness(cells[:, 0], each[:, 0]) for each in theirs])
+    shared = (moved[likeness.argmax()] <= STILL) & (likeness.max() >= TWIN)
+    flagged = _covered(cells, _missed(swing, moved, ratios), shared) | _frozen(swing, np.any(moved >= MOVING, axis=0))
     # With no history to learn from, only a sensor that never rests at zero is expected to follow, and for hours on end.
     if np.median(own.values) > 0 and not ratios.any():
         never_followed = ~((moved >= MOVING) & (swing > 0)).any(1)
@@ -56,8 +61,11 @@ def _missed(swing: np.ndarray, moved: np.ndarray, ratios: np.ndarray) -> np.ndar
     return (2 * votes.sum(0) > np.isfinite(expected).sum(0)) & (swing <= STILL)
 
 
-def _covered(cells: np.ndarray, missed: np.ndarray) -> np.ndarray:
-    """Gas that enters downwind rightly leaves a sensor calm, so the calm itself must look unnatural too."""
+def _covered(cells: np.ndarray, missed: np.ndarray, shared: np.ndarray) -> np.ndarray:
+    """Gas that enters downwind rightly leaves a sensor calm, so the calm itself must look unnatural too.
+
+    `shared` marks the windows in which its twin was calm as well.
+    """
     swing, covered = np.ptp(cells, axis=1), np.zeros_like(missed)
     for first, last in zip(*runs(swing <= STILL), strict=True):
         rows = first + np.flatnonzero(missed[first : last + 1])
@@ -67,6 +75,9 @@ def _covered(cells: np.ndarray, missed: np.ndarray) -> np.ndarray:
         starts, ends = runs(swing <= swing[rows].max())
         start, end = starts[np.searchsorted(ends, rows[0])], ends[np.searchsorted(ends, rows[-1])]
         began, ended = np.ptp([cells[max(start - 1, 0), :2], cells[min(end + 1, len(cells) - 1), -2:]], axis=1) >= STEP
+        # One district stands while another works. But two covers can go on together, and that makes a step.
+        if shared[rows].mean() > 0.5 and not began:
+            continue
         # A quiet night can begin and end with a step too, but long before and after any gas that it missed.
         stepped = (began and rows[0] - start <= CELLS) or (ended and end - rows[-1] <= CELLS)
         abrupt = stepped and np.ptp(cells[start : end + 1]) <= STILL
@@ -92,6 +103,14 @@ def _windows(curve: Curve, edges: np.ndarray) -> np.ndarray:
     cells = np.full(len(edges) - 1, np.nan)
     cells[((curve.times - edges[0]) // CELL).astype(int)] = curve.values
     return sliding_window_view(cells, CELLS)
+
+
+def _likeness(own: np.ndarray, other: np.ndarray) -> float:
+    """The correlation of their ranks, which one knock or calibration does not spoil."""
+    both = np.isfinite(own) & np.isfinite(other)
+    if both.sum() < CELLS or not (np.ptp(own[both]) and np.ptp(other[both])):
+        return 0.0
+    return float(np.corrcoef(rankdata([own[both], other[both]], axis=1))[0, 1])
 
 
 def _usual_ratio(swing: np.ndarray, moved: np.ndarray) -> float:

@@ -116,6 +116,15 @@ def test_a_cover_is_found_though_the_neighbours_move_in_spells_and_the_sensor_re
     assert (span.start / 60, span.end / 60) == pytest.approx((1620, 1920), abs=10)
 
 
+@pytest.mark.parametrize(("resting", "found"), [(0.2, 0), (0.05, 1)], ids=["standing", "both covered"])
+def test_a_district_that_stands_while_another_works_is_not_stuck(resting, found):
+    at = np.arange(72 * 60)
+    heading, longwall = (0.2 + 0.3 * np.sin(np.pi * at / period) ** 2 for period in (70, 50))
+    heading[1400:1610] = resting
+    own, twin, other = (cell_means(minutes(values)) for values in (heading, heading, longwall))
+    assert len(stuck_spans(own, [twin, other, other])) == found
+
+
 def test_one_burst_downwind_does_not_make_a_calm_sensor_stuck():
     own, downwind = shifts() + 0.01 * np.sin(np.arange(72 * 60) / 50), shifts()
     downwind[1100:1160] += 2 * np.exp(-np.arange(60) / 15)
