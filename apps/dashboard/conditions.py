@@ -76,7 +76,7 @@ class Condition:
 
     def add_forecast(self, forecast: SensorForecast, is_alerted: bool) -> None:
         """A model can only make a sensor stand out more."""
-        self.forecast = None if forecast.reason else forecast
+        self.forecast = None if forecast.reason or forecast.promises_relief else forecast
         if is_alerted and self.state > State.FORECAST:
             self.state, self.reasons = State.FORECAST, ["Predicted"]
 

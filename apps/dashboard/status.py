@@ -130,6 +130,7 @@ class Status:
             (State.ALARM, self._naming(State.ALARM, "in alarm")),
             (State.WARNING, self._naming(State.WARNING, "at warning level")),
             *((state, self._naming_alerts(state)) for state in (State.ALARM, State.WARNING, State.ATTENTION)),
+            (State.ATTENTION, "The server is not fully running" if self.is_live and self.server_faults else ""),
             (State.ATTENTION, self._naming(State.ATTENTION, "cannot be relied on")),
             (State.ATTENTION, f"{unsure:,} fire zone{pluralize(unsure)} not fully watched" if unsure else ""),
             (State.ATTENTION, f"{unanswered:,} alarm{pluralize(unanswered)} to acknowledge" if unanswered else ""),

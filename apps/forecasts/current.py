@@ -66,6 +66,11 @@ class SensorForecast:
         return next((level for level in ("alarm", "warning") if self.chances.get(level) == 1), "")
 
     @property
+    def promises_relief(self) -> bool:
+        """It is at a limit, and the model expects a fall, as gas usually does. It cannot know if the cause is over."""
+        return bool(self.reached and self.at_horizon and self.at_horizon["forecast"] < (self.sensor.last_value or 0))
+
+    @property
     def drivers(self) -> list[dict[str, Any]]:
         pairs = self.outlook.drivers if self.outlook else []
         return [{"input": name, "effect": shown(self.sensor, effect)} for name, effect in pairs]

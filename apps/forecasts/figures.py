@@ -19,7 +19,7 @@ def forecast_figure(row: SensorForecast) -> Figure:
     layout["annotations"] = []
     layout["yaxis"]["domain"] = [0, 1]
     layout["xaxis"] |= {"range": times([end - SHOWN_HISTORY, end + HORIZON + MINUTE], zone), "fixedrange": True}
-    if row.origin is None:
+    if row.origin is None or row.promises_relief:
         return figure
     x = times([row.origin + minutes * MINUTE for minutes in (0, *(lead["minutes"] for lead in row.leads))], zone)
     start: Any = row.start

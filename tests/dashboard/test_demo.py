@@ -37,6 +37,7 @@ def test_the_demo_loads_once_and_stays_live(transactional_db, admin_client, monk
     site = Site.objects.get(is_simulated=True)
     assert "Simulated data" in admin_client.get(first.url, follow=True).text
     assert site.imports.count() == 2 and site.alarms.filter(is_historical=True).count() > 20
+    assert site.reports.count() == 2 and site.hand_readings.count() == 3 and site.fire_events.count() == 2
     found = data_quality(site.sensors.get(tag="HD-T2"), {})
     assert (found.gaps.count, found.stuck.count) == (1, 1)
 

@@ -11,6 +11,7 @@ from apps.alarms.ingest import ingest
 from apps.anomalies.searches import search_again
 from apps.datasets import uploads
 from apps.datasets.layouts.mapping import Mapping
+from apps.feeds.heartbeats import WATCHDOG, beat
 from apps.jobs.queue import enqueue
 from apps.sensors.readings import Quality, Readings, to_ms
 from apps.sensors.register import new_sensor
@@ -39,7 +40,7 @@ def status(engineer):
 
 
 @pytest.fixture
-def t1(site):
+def t1(site, running):
     return add_sensor(site)
 
 
@@ -51,6 +52,12 @@ def test_an_empty_site_says_what_to_do(engineer, status):
 def test_fresh_good_readings_within_confirmed_limits_are_all_right(site, t1, status):
     feed(site, "T1", [0.2, 0.3, 0.2], minutes_ago=2)  # a missed reading and the feed's delay
     assert (status()["headline"], status()["sensors"][0]["state"]) == ("All right", "normal")
+
+
+def test_it_is_not_all_right_while_the_watchdog_is_down(site, t1, status):
+    feed(site, "T1", [0.2, 0.2])
+    beat(WATCHDOG, 0)
+    assert (status()["state"], status()["headline"]) == ("attention", "The server is not fully running")
 
 
 def test_uploads_alone_say_when_the_data_ends(t1, status):
@@ -140,7 +147,13 @@ def test_the_page_refreshes_itself_and_says_when_it_cannot(site, t1, engineer_pa
     expect(engineer_page.locator("h1")).to_have_text("All right")
     feed(site, "T1", [1.5])
     expect(engineer_page.locator("h1")).to_have_text("T1 in alarm", timeout=20_000)
+    (counts := engineer_page.get_by_role("link", name="to acknowledge")).focus()
     engineer_page.context.set_offline(True)
+    expect(engineer_page.locator("#offline")).to_be_visible(timeout=20_000)
+    engineer_page.context.set_offline(False)
+    expect(engineer_page.locator("#offline")).to_be_hidden(timeout=20_000)
+    expect(counts).to_be_focused()
+    site.members.all().delete()
     expect(engineer_page.locator("#offline")).to_be_visible(timeout=20_000)
 
 
@@ -161,7 +174,8 @@ def test_a_predicted_alert_is_a_lower_class_and_hides_nothing(site, t1, engineer
     assert "Predicted, not measured" in engineer.get(HOME).text
 
     feed(site, "T1", [0.9])
-    assert status()["state"] == "warning"
+    assert (status()["state"], status()["sensors"][0]["forecast"]) == ("warning", None)  # it expected a fall
+    assert "Do not count on a fall" in engineer.get(HOME + "forecasts/").text
 
 
 def test_a_sensor_that_is_flat_while_its_neighbour_moves_is_not_normal(transactional_db, site, t1, status, run_jobs):

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from PIL import Image
 from playwright.sync_api import expect
 
-from apps.alarms.moves import move_sensor
-from apps.dashboard import plans
+from apps.alarms.moves import move_sensor, retire_sensor
+from apps.dashboard import pins, plans
 from apps.dashboard.airways import positions, set_order
 from apps.sensors.placements import neighbours_at
 from apps.sensors.readings import now_ms
@@ -88,5 +88,26 @@ def test_an_engineer_places_sensors_and_orders_them_by_clicking(site, engineer, 
     assert neighbours_at(first, now_ms()).upwind == (second,)
 
     move_sensor(first, "Anna", place="Another face")
-    pins = engineer.get(f"{API}plans/{plan.pk}/pins/").json()
-    assert {pin["sensor"]: pin["has_moved"] for pin in pins} == {"T1": True, "T2": False}
+    shown = engineer.get(f"{API}plans/{plan.pk}/pins/").json()
+    assert {pin["sensor"]: pin["has_moved"] for pin in shown} == {"T1": True, "T2": False}
+
+    add_sensor(site, "T3")
+    feed(site, "T3", [0.2, 1.5])
+    page.reload()
+    expect(page.locator("#elsewhere")).to_contain_text("T3 1.5", timeout=20_000)
+    for name in ("Place", "Put it in the middle"):
+        page.get_by_role("button", name=name, exact=True).press("Enter")
+    expect(page.locator(".pin[value=T3]")).to_be_focused(timeout=20_000)
+    with page.expect_response(lambda response: response.request.method == "POST"):
+        page.keyboard.press("Shift+ArrowRight")
+    assert [(pin.x, pin.y) for pin in plan.pins.filter(sensor__tag="T3")] == [(0.55, 0.5)]
+
+
+def test_the_plan_shows_where_the_sensors_were(site, engineer):
+    plan, sensor = site.plans.create(name="Seam 3"), add_sensor(site)
+    for day, x in enumerate((0.1, 0.2, None, 0.4)):
+        pins.pin(plan, sensor, x, x, "Anna", START + day * 86_400_000)
+    retire_sensor(sensor, "Anna", since=START + 4 * 86_400_000, reason="The face is finished")
+    found = [engineer.get(f"{API}plans/{plan.pk}/pins/?at=2026-03-{day}T12:00").json() for day in range(13, 19)]
+    assert [[pin["x"] for pin in then] for then in found] == [[], [0.1], [0.2], [], [0.4], []]
+    assert (found[1][0]["by"], found[1][0]["state"], found[1][0]["reading"]) == ("Anna", "past", "")

@@ -10,7 +10,7 @@ from apps.alarms.alerts import raise_alert
 from apps.alarms.answers import acknowledge
 from apps.dashboard import wall
 from apps.dashboard.displays import create_display
-from apps.feeds.heartbeats import PARTS, WATCHDOG, beat
+from apps.feeds.heartbeats import WATCHDOG, beat
 from apps.sensors.readings import now_ms
 from apps.sites.models import Role
 from benchmarks.servers import wait_for
@@ -19,13 +19,10 @@ from tests.history import add_sensor
 
 
 @pytest.fixture
-def link(site, monkeypatch):
+def link(site, monkeypatch, running):
     wall._frames.clear()
     monkeypatch.setattr(wall, "SHARED_FOR", 0)
     monkeypatch.setattr(wall, "FRESH_FOR", 0)
-    monkeypatch.setattr("apps.feeds.heartbeats.DEAD_AFTER", 600_000)
-    for part in PARTS:
-        beat(part, now_ms())
     add_sensor(site, name="<b>上隅角</b>")
     feed(site, "T1", [0.2, 0.2], minutes_ago=1)
     return create_display(site, "Control room", "Anna")[1]

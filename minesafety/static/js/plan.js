@@ -6,7 +6,7 @@
   const SHAPES = { alarm: "■ ", warning: "▲ ", attention: "◆ " };
   const NUDGES = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
   const buttons = new Map();
-  let pins = [], airways = [], order = [], mode = "watch", zoom = 1, dragged = null, writes = 0;
+  let pins = [], airways = [], order = [], mode = "watch", zoom = 1, dragged = null, nudged = null, writes = 0;
 
   const element = (name, properties, ...children) => {
     const made = Object.assign(document.createElement(name), properties);
@@ -29,7 +29,7 @@
 
   async function refresh() {
     const before = writes, fresh = await call(urls.pins);
-    if (fresh && before === writes && !dragged) pins = fresh;
+    if (before === writes) take(fresh);
     draw();
     setTimeout(refresh, 3000);
   }
@@ -37,8 +37,16 @@
   async function save(sensor, x, y) {
     if (!sensor) return byId("chosen").focus();
     const turn = ++writes, fresh = await call(urls.pins, { sensor, x, y });
-    if (fresh && turn === writes && !dragged) pins = fresh;
+    if (turn === writes) take(fresh);
     draw();
+  }
+
+  function take(fresh) {
+    if (!fresh || dragged || nudged) return;
+    pins = fresh.filter((one) => one.x !== null);
+    const elsewhere = fresh.filter((one) => one.x === null).map((one) => `${SHAPES[one.state]}${one.sensor} ${one.reading}`);
+    byId("elsewhere").hidden = !elsewhere.length;
+    byId("elsewhere").querySelector("span").textContent = elsewhere.join(", ");
   }
 
   function draw() {
@@ -53,8 +61,8 @@
     if (!buttons.has(pin.sensor)) buttons.set(pin.sensor, sheet.appendChild(element("button", { value: pin.sensor })));
     const button = buttons.get(pin.sensor);
     const isChosen = mode === "order" ? order.includes(pin.sensor) : mode === "place" && byId("chosen").value === pin.sensor;
-    const notes = [...pin.reasons, ...(pin.has_moved ? ["Moved since it was pinned"] : []), pin.age];
-    Object.assign(button, { className: `pin ${pin.state}${isChosen ? " chosen" : ""}`, title: pin.name });
+    const notes = [...pin.reasons, ...(pin.has_moved ? ["Moved since it was pinned"] : []), pin.age].filter(Boolean);
+    Object.assign(button, { className: `pin ${pin.state}${isChosen ? " chosen" : ""}`, title: `${pin.name}, pinned by ${pin.by} on ${pin.since.slice(0, 10)}` });
     Object.assign(button.style, { left: `${100 * pin.x}%`, top: `${100 * pin.y}%` });
     if (!button.firstChild) button.append(element("span"), " ", element("b"), element("small"));
     const texts = [(SHAPES[pin.state] ?? "") + pin.sensor, pin.reading, notes.join(" · ")];
@@ -91,14 +99,16 @@
       tool("↑", `${tag} further upwind`, without(tag).toSpliced(Math.max(at - 1, 0), 0, tag)),
       tool("↓", `${tag} further downwind`, without(tag).toSpliced(at + 1, 0, tag)),
       tool("×", `Take ${tag} out`, without(tag))));
+    const restoreFocus = holdFocus();
     byId("order").replaceChildren(...order.map(row));
+    restoreFocus();
     draw();
   }
 
   function setMode(next) {
     mode = root.dataset.mode = next;
     root.querySelectorAll("[data-for]").forEach((part) => (part.hidden = part.dataset.for !== mode));
-    root.querySelectorAll("button[data-mode]").forEach((button) => button.classList.toggle("primary", button.dataset.mode === mode));
+    root.querySelectorAll("button[data-mode]").forEach((button) => (button.ariaPressed = button.dataset.mode === mode));
     if (mode === "place") chooseNext();
     draw();
   }
@@ -109,6 +119,7 @@
     const tag = target.closest(".pin")?.value, box = sheet.getBoundingClientRect();
     if (mode === "watch" && tag) location.href = `${urls.sensors}${pinOf(tag).id}/`;
     if (mode === "order" && tag && !order.includes(tag)) setOrder([...order, tag]);
+    if (mode === "place" && tag) (byId("chosen").value = tag), draw();
     if (mode !== "place" || tag) return;
     await save(byId("chosen").value, within((clientX - box.left) / box.width), within((clientY - box.top) / box.height));
     if (byId("problem").hidden) chooseNext();
@@ -139,11 +150,24 @@
     event.preventDefault();
     const step = event.shiftKey ? 0.05 : 0.005;
     Object.assign(pin, { x: within(pin.x + step * nudge[0]), y: within(pin.y + step * nudge[1]) });
-    save(pin.sensor, pin.x, pin.y);
+    nudged = pin;
+    draw();
+  });
+  // A held key makes one save.
+  for (const name of ["keyup", "focusout"]) sheet.addEventListener(name, () => {
+    const pin = nudged;
+    nudged = null;
+    if (pin) save(pin.sensor, pin.x, pin.y);
+  });
+  // Enter adds the tag that was typed. It must not save an order that is half made.
+  byId("another")?.addEventListener("keydown", (event) => {
+    if (event.key !== "Enter") return;
+    event.preventDefault();
+    event.target.dispatchEvent(new Event("change", { bubbles: true }));
   });
   document.addEventListener("click", ({ target }) => {
     if (target.matches("button[data-mode]")) setMode(target.dataset.mode);
-    if (target.matches("#centre")) save(byId("chosen").value, 0.5, 0.5);
+    if (target.matches("#centre")) save(byId("chosen").value, 0.5, 0.5).then(() => buttons.get(byId("chosen").value)?.focus());
     if (target.matches("#unpin")) save(byId("chosen").value, null, null);
     if (target.dataset.zoom) sheet.style.setProperty("--zoom", (zoom = Math.min(Math.max(zoom * 1.5 ** target.dataset.zoom, 1), 8)));
   });

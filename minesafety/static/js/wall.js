@@ -11,7 +11,7 @@
   const audio = new AudioContext();
   const now = () => performance.now();
   let latest = { faults: [], tone: "", calls: [], sounding: 0 };
-  let heardAt = now(), askedAt = -POLL, isAsking = false, isRefused = false, isPressing = false;
+  let heardAt = now(), heardOn = Date.now(), askedAt = -POLL, isAsking = false, isRefused = false, isPressing = false;
   let hushedUntil = 0, playedAt = -Infinity, lastTrouble = "";
 
   async function ask() {
@@ -29,15 +29,18 @@
   function show(next) {
     const isNew = next.sounding > latest.sounding || next.calls.some((call) => !latest.calls.includes(call));
     if (isNew) hushedUntil = 0;
+    const restoreFocus = holdFocus();
     if (!isPressing) frame.innerHTML = next.html; // replacing a link under the finger would lose the click
-    [latest, heardAt] = [next, now()];
+    restoreFocus();
+    [latest, heardAt, heardOn] = [next, now(), Date.now()];
   }
 
   function trouble() {
-    const seconds = Math.round((now() - heardAt) / 1000);
+    // One clock stops while the computer sleeps, and the other can be put back.
+    const silence = Math.max(now() - heardAt, Date.now() - heardOn), seconds = Math.round(silence / 1000);
     const age = seconds < 120 ? `${seconds} s` : `${Math.round(seconds / 60)} min`;
     if (isRefused) return ["THIS SCREEN IS SIGNED OUT", `Its link was revoked or its sign-in ended. What it shows is ${age} old.`, true];
-    if (now() - heardAt > LOST_AFTER) return ["NO CONNECTION TO THE SERVER", `What this screen shows is ${age} old. New alarms will not appear.`, true];
+    if (silence > LOST_AFTER) return ["NO CONNECTION TO THE SERVER", `What this screen shows is ${age} old. New alarms will not appear.`, true];
     return latest.faults.length ? ["PART OF THE SERVER HAS STOPPED", latest.faults.join(" "), false] : ["", "", false];
   }
 
@@ -59,7 +62,7 @@
     lastTrouble = headline;
     dead.hidden = !headline;
     if (dead.firstChild.textContent !== headline) dead.firstChild.textContent = headline;
-    dead.lastChild.textContent = detail;
+    if (dead.lastChild.textContent !== detail) dead.lastChild.textContent = detail;
     document.body.classList.toggle("stale", isStale);
 
     const tone = latest.tone || (headline && "fault"), isHushed = now() < hushedUntil;
