@@ -17,6 +17,7 @@ from minesafety.refusal import Refusal
 MB = 2**20
 MOST_FILES = 100_000
 MOST_BYTES = 8192 * MB
+LONGEST_LISTING = 32 * MB  # of a zip's members; Python holds it all, in ten times as much memory
 ENCRYPTED = 0x1
 # Python unpacks bzip2 and LZMA members without a bound on the memory that they take.
 METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
@@ -58,6 +59,15 @@ def open_members(sources: Iterable[Source]) -> Iterator[list[Member]]:
         yield members
 
 
+def open_zip(place: Path | IO[bytes]) -> zipfile.ZipFile:
+    with ExitStack() as stack:
+        file = stack.enter_context(place.open("rb")) if isinstance(place, Path) else place
+        ending = zipfile._EndRecData(file)  # type: ignore[attr-defined]  # nothing public stops short of the listing
+    if ending and ending[zipfile._ECD_SIZE] > LONGEST_LISTING:  # type: ignore[attr-defined]
+        raise Refusal(f"The archive's list of files passes the limit of {LONGEST_LISTING // MB} MB. Send it in parts.")
+    return zipfile.ZipFile(place)
+
+
 def zip_entries(archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:
     """Its files by name, without what operating systems leave behind."""
     entries = [each for each in archive.infolist() if not _is_folder_or_clutter(each.filename.replace("\\", "/"))]
@@ -78,7 +88,7 @@ def _members(name: str, place: Path | IO[bytes], stack: ExitStack) -> Iterator[M
                 yield Member(PurePosixPath(_printable(within)), path.stat().st_size, name, partial(_read_file, path))
     elif name.lower().endswith(".zip"):
         with _refusing_damage(name):
-            archive = stack.enter_context(zipfile.ZipFile(place))
+            archive = stack.enter_context(open_zip(place))
         for entry in zip_entries(archive):
             label = PurePosixPath(_printable(entry.filename))
             yield Member(label, entry.file_size, name, partial(_read_entry, archive, entry))

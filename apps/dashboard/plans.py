@@ -1,10 +1,8 @@
 """Mine plans: the drawings on which sensors are pinned."""
 
 import io
-import tempfile
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 from uuid import uuid4
 
 from django.contrib.auth.models import User
@@ -12,6 +10,7 @@ from django.core.files.base import ContentFile, File
 from django.db import transaction
 
 from apps.alarms.answers import plain
+from apps.dashboard.drawings import rasterised
 from apps.dashboard.models import Plan
 from apps.jobs.models import Job, Lane
 from apps.jobs.queue import enqueue
@@ -23,12 +22,6 @@ VECTOR_SUFFIXES = (".pdf", ".svg")
 SUFFIXES = (*images.PICTURE_SUFFIXES, *VECTOR_SUFFIXES)
 LONGEST_SIDE = 4000  # pixels
 MOST_PLANS = 50
-# One page of the drawing's own proportions, with a longer side of 1,000 pt.
-FITTED = """#set page(width: auto, height: auto, margin: 0pt, fill: white)
-#context {
-  let size = measure(image("NAME"))
-  if size.width > size.height { image("NAME", width: 1000pt) } else { image("NAME", height: 1000pt) }
-}"""
 
 
 @transaction.atomic
@@ -56,25 +49,11 @@ def draw(job: Job, pk: int) -> None:
     for plan in Plan.objects.filter(pk=pk):
         with plan.original.open() as file:
             data, suffix = file.read(), Path(plan.original.name or "").suffix
-        data = _rasterised(data, suffix) if suffix in VECTOR_SUFFIXES else data
+        data = rasterised(data, suffix, LONGEST_SIDE) if suffix in VECTOR_SUFFIXES else data
         picture = Image.fromarray(images.decode(data, "The drawing", LONGEST_SIDE))
         picture.save(packed := io.BytesIO(), "PNG", compress_level=3)
         plan.width, plan.height = picture.size
         _replace(plan, "picture", ".png", ContentFile(packed.getvalue()), also=["width", "height"])
-
-
-def _rasterised(data: bytes, suffix: str) -> bytes:
-    """Of a PDF, the first page. Typst can read nothing outside the folder that it is given."""
-    import typst
-
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        Path(folder, f"drawing{suffix}").write_bytes(data)
-        (source := Path(folder, "fitted.typ")).write_text(FITTED.replace("NAME", f"drawing{suffix}"), "utf-8")
-        try:
-            png: Any = typst.compile(source, root=Path(folder), format="png", ppi=LONGEST_SIDE * 72 / 1000)
-        except typst.TypstError as error:
-            raise Refusal(f"The drawing could not be read ({error.message}). Export it again, or as PNG.") from None
-    return png
 
 
 def _replace(plan: Plan, field: str, suffix: str, content: File, also: Sequence[str] = ()) -> None:

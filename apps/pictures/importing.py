@@ -20,6 +20,7 @@ from minesafety.refusal import Refusal
 
 PICTURES_PER_COMMIT = 400
 MOST_PROBLEMS_LISTED = 50
+MOST_MARKS = 2_000_000  # in all the labels, which are held until their pictures come
 Report = Callable[[float, str], None]
 
 
@@ -109,7 +110,7 @@ class Delivery:
         return self.outcome
 
     def _read_labels(self, members: Iterable[Member]) -> dict[Member, Label]:
-        labels, classes = {}, {}
+        labels, classes, marks = {}, {}, 0
         for member in members:
             if (folder := (member.origin, member.path.parts[:-1])) not in classes:
                 classes[folder] = self.folders.classes_for(member)
@@ -119,6 +120,9 @@ class Delivery:
                 labels[member] = read_voc(data) if is_voc else read_yolo(data, classes[folder])
             except Refusal as refusal:
                 self._pass_over(member, refusal)
+                continue
+            if (marks := marks + len(labels[member].marks)) > MOST_MARKS:
+                raise Refusal(f"The labels have more than the limit of {MOST_MARKS:,} boxes. Send them in parts.")
         return labels
 
     def _pass_over(self, label: Member, reason: object) -> None:

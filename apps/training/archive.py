@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -32,10 +33,10 @@ def pack(archive: Archive) -> bytes:
     return safetensors.numpy.save(tensors | {DIGEST: _digest(tensors)})
 
 
-def unpack(content: bytes) -> Archive:
+def unpack(content: bytes, read_json: Callable[[bytes], Any] = json.loads) -> Archive:
     try:
         tensors = safetensors.numpy.load(content)
-        manifest = json.loads(tensors[MANIFEST].tobytes())
+        manifest = read_json(tensors[MANIFEST].tobytes())
         check_format(manifest["format"], FORMAT, "This model file")
         if not np.array_equal(tensors.pop(DIGEST), _digest(tensors)):
             raise Refusal("This model file is damaged: its checksum does not match. Export it again.")

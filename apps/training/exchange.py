@@ -12,6 +12,7 @@ from apps.training.files import attach_file
 from apps.training.models import ModelVersion
 from apps.training.runs import LARGEST_SEED, Person, name_of
 from minesafety.refusal import Refusal
+from minesafety.screening import check_storable, load_json
 
 
 class ScoreSerializer(serializers.Serializer):
@@ -48,7 +49,7 @@ def import_version(site: Site, file: IO[bytes], person: Person, dataset_name: st
     content = file.read(LARGEST_BYTES + 1)
     if len(content) > LARGEST_BYTES:
         raise Refusal(f"A model file may have at most {LARGEST_BYTES // 2**20} MB.")
-    record = _checked(unpack(content).record)
+    record = _checked(unpack(content, load_json).record)
     task = find_task(record["task"])
     record |= {"task": task.name, "model": find_model(task, record["model"]).name}
     if record["is_simulated"] and not site.is_simulated:
@@ -65,7 +66,8 @@ def import_version(site: Site, file: IO[bytes], person: Person, dataset_name: st
 
 
 def _checked(record: dict[str, Any]) -> dict[str, Any]:
-    given = RecordSerializer(data=strict_json(record))
+    check_storable(record := strict_json(record))
+    given = RecordSerializer(data=record)
     if not given.is_valid():
         raise Refusal(f"This model file is damaged: its record of {', '.join(given.errors)} cannot be read.")
     return dict(given.validated_data)

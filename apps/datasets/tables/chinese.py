@@ -55,6 +55,8 @@ def _records(path: Path, name: str, encoding: str, width: int, named: bool) -> l
         text = file.read().strip()
     if not text.endswith("||"):
         raise Refusal(f"{subject} is incomplete: it ends before its closing “||”. Fetch it again.")
+    if text.count("~") > limits.UPLOAD_RECORDS:
+        raise Refusal(f"{subject} has more than the limit of {limits.UPLOAD_RECORDS:,} records.")
     records = []
     for part in text.split("||"):
         own = [record.strip().split(";") for record in part.split("~") if record.strip()]

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
+from apps.datasets.tables import limits
 from apps.datasets.tables.files import naming, open_tables
 from apps.datasets.tables.header import cell_type
 from apps.datasets.tables.moments import read_moments, shown_order
@@ -47,7 +48,11 @@ class PlainTable:
     def __init__(self, table: Table) -> None:
         self.table = table
         with naming(table.name):
-            batches = list(table.batches())
+            limits.check_size("The table", table.size, limits.WHOLE_BYTES)
+            batches, cells_read = [], 0
+            for batch in table.batches():
+                batches.append(batch)
+                limits.check_cells(cells_read := cells_read + len(batch) * len(batch.columns), limits.WHOLE_CELLS)
             for number, cells in (row for batch in batches for row in batch.overfull.items()):
                 raise Refusal(f"Row {number} has {len(cells)} cells, but the header has {len(table.headings)}.")
             if not any(map(len, batches)):

@@ -40,6 +40,7 @@ STAND_INS = (r"  +", r" +", r" +(?! |\d\d?:\d\d|[AP]M\b)", "[，；]")
 # A spreadsheet that expected another separator puts each row in one cell, and saves it in quotation marks.
 WRAPPED = re.compile(r'(?m)^"((?:[^"\n]|"")*+)"[,;]*$')
 FIRST_BLOCK, BLOCK = 1 * limits.MB, 8 * limits.MB
+BLOCK_CELLS = 2 * BLOCK
 csv.field_size_limit(2 * BLOCK)
 
 
@@ -149,14 +150,22 @@ def _batches(path: Path, encoding: str, dialect: Dialect, skip: int, width: int,
             pass
         block = lines.read()
         while block and width:
-            parse = partial(_parse, block, dialect, width, next_row, file.buffer.tell() / size)
-            try:
-                batch = parse(numeric)
-            except pa.ArrowInvalid:  # a word among the numbers, and more are likely to follow
-                batch = parse(numeric := Numeric())
-            next_row += len(batch) + len(batch.overfull)
-            yield batch
+            for part in _parts(block, width):
+                parse = partial(_parse, part, dialect, width, next_row, file.buffer.tell() / size)
+                try:
+                    batch = parse(numeric)
+                except pa.ArrowInvalid:  # a word among the numbers, and more are likely to follow
+                    batch = parse(numeric := Numeric())
+                next_row += len(batch) + len(batch.overfull)
+                yield batch
             block = dialect.tidy(_block(file, BLOCK))
+
+
+def _parts(block: str, width: int) -> Iterator[str]:
+    """Short and empty rows are padded to the header's width, so a block of them can outgrow the memory."""
+    if block.count("\n") * width <= BLOCK_CELLS:
+        return iter([block])
+    return iter(partial(_block, io.StringIO(block), BLOCK_CELLS // width), "")
 
 
 def _parse(block: str, dialect: Dialect, width: int, first_row: int, progress: float, numeric: Numeric) -> Batch:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import IO
 
 from apps.datasets.tables import limits
-from minesafety.archives import zip_entries
+from minesafety.archives import open_zip, zip_entries
 from minesafety.refusal import Refusal
 
 SIGNATURES = {b"\x1f\x8b": "gzip", b"PK\x03\x04": "zip", b"PK\x05\x06": "zip", b"PAR1": "parquet"}
@@ -20,7 +20,7 @@ def format_of(path: Path) -> str:
         start = file.read(4)
     found = next((name for signature, name in SIGNATURES.items() if start.startswith(signature)), "text")
     if found == "zip":
-        with zipfile.ZipFile(path) as archive:
+        with open_zip(path) as archive:
             if {"xl/workbook.xml", "xl/workbook.bin", "content.xml"} & set(archive.namelist()):
                 return "workbook"
     return found
@@ -41,7 +41,7 @@ class Unpacker:
             with gzip.open(path) as packed:
                 yield from self.files(self._copy(packed), name, depth + 1)
         else:
-            with zipfile.ZipFile(path) as archive:
+            with open_zip(path) as archive:
                 for member in self._members(archive):
                     with archive.open(member) as stream:
                         yield from self.files(self._copy(stream), f"{name}: {member.filename}", depth + 1)

@@ -17,9 +17,9 @@ from apps.datasets.tables.table import Table
 
 def workbook_tables(path: Path, name: str) -> Iterator[Table]:
     limits.check_size("The workbook", path.stat().st_size, limits.WORKBOOK_BYTES)
+    marked = marked_cells(path)
     with path.open("rb") as file:
         workbook = python_calamine.load_workbook(file)
-    marked = marked_cells(path)
     for about in workbook.sheets_metadata:
         if about.typ != python_calamine.SheetTypeEnum.WorkSheet:
             continue
@@ -64,16 +64,19 @@ class _Cells(HTMLParser):
     def __init__(self) -> None:
         super().__init__()
         self.rows: list[list[str]] = []
-        self.inside, self.spanned = False, 0
+        self.inside, self.spanned, self.count = False, 0, 0
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        numbers = {key: min(int(value), limits.COLUMNS) for key, value in attrs if value and value.isdecimal()}
+        numbers = {key: min(int(value[:9]), limits.COLUMNS) for key, value in attrs if value and value.isdecimal()}
         if tag in ("tr", "row"):
             self.rows.append([])
             self.spanned = 0
         elif tag in ("td", "th", "cell") and self.rows:
             row = self.rows[-1]
-            row += [""] * min(max(self.spanned + 1, numbers.get("ss:index", 0) - len(row)), limits.COLUMNS - len(row))
+            added = min(max(self.spanned + 1, numbers.get("ss:index", 0) - len(row)), limits.COLUMNS - len(row))
+            row += [""] * added
+            self.count += added
+            limits.check_cells(self.count, limits.WORKBOOK_CELLS)
             self.inside, self.spanned = True, numbers.get("colspan", 1) - 1 + numbers.get("ss:mergeacross", 0)
 
     def handle_endtag(self, tag: str) -> None:

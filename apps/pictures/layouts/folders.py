@@ -2,18 +2,20 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath, PureWindowsPath
 
 from apps.pictures.layouts.classes import is_class_list, read_class_list
 from minesafety.archives import MB, Member
 from minesafety.images import PICTURE_SUFFIXES
+from minesafety.refusal import Refusal
 
 # Folders that say what kind of file they hold, and so differ between a picture and its label.
 KIND_FOLDER = re.compile(r"(jpeg)?images?|imgs?|pictures|photos|labels?|annotations?|anns?|xmls?|txts?|yolo|voc")
 SPLIT_NAME = re.compile(r"(?:autosplit_|obj_)?(train|val|test)(?:ing|id|idation)?(?:[-_ ]?(?:\d+|set|data))?")
 PAPERWORK = re.compile(r"(readme|licen[cs]e|notes|trainval|predefined_classes|obj\.data).*|.*\.(cache|md)")
+MOST_LISTED = 1_000_000  # names in all the lists of classes and of splits
 
 
 @dataclass
@@ -44,6 +46,7 @@ def stem_of(path: PurePosixPath) -> str:
 def sort_out(members: Sequence[Member]) -> Folders:
     found = Folders(pictures=[member for member in members if member.path.suffix.lower() in PICTURE_SUFFIXES])
     stems, labels = {stem_of(picture.path) for picture in found.pictures}, []
+    listed = 0
     for member in members:
         name, suffix = member.path.name.lower(), member.path.suffix.lower()
         if suffix in (".txt", ".xml") and stem_of(member.path) in stems:
@@ -51,15 +54,22 @@ def sort_out(members: Sequence[Member]) -> Folders:
         elif is_class_list(member):
             if names := read_class_list(member):
                 found.class_lists[member] = names
+                _check_listed(listed := listed + len(names))
         elif suffix == ".txt" and (split := _split_named(member.path.stem)):
             for stem in _listed_stems(member):
                 found.listed_splits[stem].add(split)
+                _check_listed(listed := listed + 1)
         elif suffix not in PICTURE_SUFFIXES and not PAPERWORK.fullmatch(name) and "imagesets" not in _folders(member):
             (labels if suffix in (".txt", ".xml") else found.others).append(member)
     for key in (_beside, _in_same_place, _by_name):
         labels = _pair(found, labels, key)
     found.spare_labels = labels
     return found
+
+
+def _check_listed(count: int) -> None:
+    if count > MOST_LISTED:
+        raise Refusal(f"The lists of classes and splits have more than the limit of {MOST_LISTED:,} names.")
 
 
 def _pair(found: Folders, labels: list[Member], key: Callable[[Member], Hashable]) -> list[Member]:
@@ -104,11 +114,11 @@ def _split_named(name: str) -> str:
     return found[1] if (found := SPLIT_NAME.fullmatch(name.casefold())) else ""
 
 
-def _listed_stems(listing: Member) -> list[str]:
+def _listed_stems(listing: Member) -> Iterator[str]:
     """Darknet and ultralytics list paths, and Pascal VOC lists bare stems."""
     lines = listing.read(32 * MB).decode("utf-8-sig", "replace").casefold().splitlines()
     paths = (PureWindowsPath(line.strip()) for line in lines if line.strip())  # which splits at either kind of slash
-    return [path.stem if path.suffix in PICTURE_SUFFIXES else path.name for path in paths]
+    return (path.stem if path.suffix in PICTURE_SUFFIXES else path.name for path in paths)
 
 
 def _nearness(listing: Member, label: Member) -> tuple[bool, int, int]:

@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 from apps.pictures.layouts import boxes
 from apps.pictures.layouts.boxes import Box
 from minesafety.images import Header
+from minesafety.markup import parse_xml
 from minesafety.refusal import Refusal
 
 
@@ -54,7 +55,7 @@ def read_yolo(data: bytes, classes: list[str]) -> Label:
 
 def read_voc(data: bytes) -> Label:
     try:
-        root = ElementTree.fromstring(data.strip())
+        root = parse_xml(data.strip())
     except (ElementTree.ParseError, ValueError, LookupError) as error:
         raise Refusal(f"It is not XML in UTF-8 ({error})") from None
     if root.tag != "annotation":
