@@ -16,11 +16,11 @@ from apps.alarms.models import Alarm
 from apps.anomalies.models import Origin
 from apps.anomalies.sets import episodes_of
 from apps.dashboard.conditions import ALERT_DOUBTS, Condition, condition
+from apps.feeds.delays import feed_delays
 from apps.sensors.models import Sensor
 from apps.sites.models import Site
 from minesafety.bulk import as_json
 
-FEED_DELAY = 60_000  # ms that a reading may spend on its way here, unless its feed says otherwise
 SEARCH_DELAY = 600_000  # ms by which the search for episodes may trail the readings
 FIELDS = [field.attname for field in Sensor._meta.concrete_fields if not isinstance(field, JSONField)]
 
@@ -44,11 +44,9 @@ def conditions(site: Site, alerts: list[OpenAlert], now: int, is_live: bool) -> 
     alarms = Alarm.objects.current().open().filter(sensor__site=site).order_by()
     for sensor_id, level, basis in json.loads(as_json(alarms, ["sensor_id", "level", "basis"])):
         standing[sensor_id].add((level, basis))
-    delays = {pk: 1000 * seconds for pk, seconds in site.feeds.values_list("pk", "delay_seconds")}
+    delays = feed_delays(site)
     found = {
-        sensor.pk: condition(
-            sensor, standing.get(sensor.pk, ()), now, is_live, delays.get(sensor.fed_by or 0, FEED_DELAY)
-        )
+        sensor.pk: condition(sensor, standing.get(sensor.pk, ()), now, is_live, delays[sensor.fed_by])
         for sensor in map(_sensor, rows)
         if not sensor.is_retired or sensor.pk in standing
     }

@@ -14,6 +14,7 @@ from rest_framework.authentication import SessionAuthentication
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from apps.feeds.delays import feed_delays
 from apps.fire import events
 from apps.fire.cameras import find_camera, hear_from
 from apps.fire.inputs import inputs_of
@@ -126,9 +127,10 @@ class Briefing(EdgeAPI):
         (camera, status), now = self.said(), now_ms()
         hear_from(camera, status["fault"][:200], now)
         zone, inputs, version = camera.zone, inputs_of(camera.zone), detector_version(self.site)
-        readings, described, spreads = {}, [], Progress.of(zone).spreads
+        readings, described, spreads, delays = {}, [], Progress.of(zone).spreads, feed_delays(self.site)
         for one in inputs:
             tag, facts = one.sensor.tag, {"source": one.source, "scale": one.scale, "offset": one.offset}
+            facts["delay"] = delays[one.sensor.fed_by]
             times, values = one.raw(max(now - WARM_UP, status["readings_after"].get(tag, 0) + 1), now + CLOCK_ERROR)
             readings[tag] = times.tolist(), numbers(values)
             described.append({"tag": tag, "hold": one.hold, "spreads": spreads.get(str(one.sensor.pk), {}), **facts})

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from apps.feeds.delays import Delays, feed_delays
 from apps.fire.inputs import unfit
 from apps.fire.models import Camera, FireEvent, Zone
 from apps.sensors import store
@@ -12,7 +13,6 @@ from minesafety.fusion.baseline import LEARNING_MINUTES
 from minesafety.fusion.series import MINUTE
 
 ORDER = ("alarm", "warning", "attention", "advisory", "")
-FEED_DELAY = MINUTE
 JUDGED_WITHIN = 90_000  # ms
 
 
@@ -25,12 +25,12 @@ class Row:
     url: str
 
 
-def sensor_trouble(sensor: Sensor, now: int) -> str:
+def sensor_trouble(sensor: Sensor, now: int, delays: Delays) -> str:
     if reason := unfit(sensor):
         return reason
     if sensor.last_time is None:
         return "No readings"
-    if now - sensor.last_time > store.holds_for(sensor, sensor.last_step) + FEED_DELAY:
+    if now - sensor.last_time > store.holds_for(sensor, sensor.last_step) + delays[sensor.fed_by]:
         return "Silent"
     return {Quality.BAD: "Faulty", Quality.CALIBRATION: "Calibrating"}.get(Quality(sensor.last_quality or 0), "")
 
@@ -41,15 +41,16 @@ def summary(site: Site) -> list[Row]:
     opened: dict[int | None, list[FireEvent]] = {}
     for event in site.fire_events.filter(closed_time=None):
         opened.setdefault(event.zone_id, []).append(event)
-    rows = [zone_row(zone, opened.get(zone.pk, []), now) for zone in zones]
+    delays = feed_delays(site) if zones else {}
+    rows = [zone_row(zone, opened.get(zone.pk, []), now, delays) for zone in zones]
     rows += [_event_row(event.place, event, []) for event in opened.get(None, [])]
     return sorted(rows, key=lambda row: ORDER.index(row.level))
 
 
-def zone_row(zone: Zone, opened: list[FireEvent], now: int) -> Row:
+def zone_row(zone: Zone, opened: list[FireEvent], now: int, delays: Delays) -> Row:
     sensors: list[Sensor] = list(zone.sensors.all())
     cameras: list[Camera] = list(zone.cameras.all())
-    dead = [sensor.tag for sensor in sensors if sensor_trouble(sensor, now)]
+    dead = [sensor.tag for sensor in sensors if sensor_trouble(sensor, now, delays)]
     dead += [camera.name for camera in cameras if camera.trouble(now)]
     worst = min(opened, key=lambda event: ORDER.index(event.level), default=None)
     if worst and worst.level != "advisory":

@@ -5,6 +5,7 @@ from django.http import HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
 
+from apps.feeds.delays import feed_delays
 from apps.fire.cameras import remove_camera, renew_token, revoke_token, save_camera
 from apps.fire.charts import score_figure
 from apps.fire.forms import CASE_TITLES, CameraForm, ZoneForm
@@ -29,10 +30,11 @@ def zone(request: SiteRequest, site: Site, pk: int) -> HttpResponse:
     shown, now = get_object_or_404(site.fire_zones.prefetch_related("sensors", "cameras__accepted_by"), pk=pk), now_ms()
     if request.method == "POST":
         return _act(request, shown)
+    delays = feed_delays(site)
     context = {
         "zone": shown,
-        "row": zone_row(shown, list(shown.events.filter(closed_time=None)), now),
-        "sensors": [(sensor, sensor_trouble(sensor, now)) for sensor in shown.sensors.all()],
+        "row": zone_row(shown, list(shown.events.filter(closed_time=None)), now, delays),
+        "sensors": [(sensor, sensor_trouble(sensor, now, delays)) for sensor in shown.sensors.all()],
         "cameras": [(camera, camera.trouble(now)) for camera in shown.cameras.all()],
     }
     if "HX-Request" in request.headers:

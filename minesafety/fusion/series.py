@@ -4,10 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from minesafety.fusion.rule import CO, HEAT, SMOKE
+
 SECOND, MINUTE, HOUR, DAY = 1000, 60_000, 3_600_000, 86_400_000
 TICK = 2 * SECOND
 LATENESS = 10 * SECOND  # allowed for a reading to travel
 OVER_RANGE = 1e9  # stands for a reading beyond the sensor's scale
+# Below these a value is a logger's code for a fault, such as -999. It would drag the baseline down, and raise a fire.
+IMPOSSIBLE = {HEAT: -90, SMOKE: -5, CO: -500}
 
 
 @dataclass(frozen=True)
@@ -32,12 +36,17 @@ class Series:
     ) -> "Series":
         """`hold` is given only for a sensor that reports changes alone. `scale` and `offset` convert the unit."""
         values = np.where(values >= OVER_RANGE, OVER_RANGE, offset + scale * values)
-        steps = np.diff(np.unique(times))
+        values[values < IMPOSSIBLE[source]] = np.nan
+        # Where two sources disagree about one moment, the more hazardous value governs.
+        times, firsts = np.unique(times, return_index=True)
+        values, steps = np.fmax.reduceat(values, firsts), np.diff(times)
         # Not the median: a reading that comes by two ways, stamped a moment apart, makes half the steps tiny.
         step = min(int(np.quantile(steps, 0.6)), HOUR) if len(steps) and not hold else 0
         return cls(source, times, values, (hold or int(1.75 * step)) + LATENESS, step, spreads)
 
-    def is_dead(self, time: int) -> bool:
+    def is_dead(self, time: int, delay: int = 0) -> bool:
+        """The readings of the last `delay` milliseconds may still be on their way."""
+        time = int(self.times[self.times <= time].max(initial=time - delay)) if delay else time
         return bool(np.isnan(self.on(np.array([time]), self.values)[0]))
 
     def on(self, ticks: np.ndarray, values: np.ndarray) -> np.ndarray:

@@ -199,3 +199,12 @@ def test_zones_through_the_api_and_the_command(site, zone, engineer, edge):
     edge("sightings", sighting("a"))
     assert pump.name == "Pump" and engineer.delete(f"{API}zones/{pump.pk}/").status_code == 204
     assert states(site)[0] == ("warning", "Verify flame")
+
+
+@pytest.mark.parametrize(("delay", "age", "is_dead"), [(600, 5 * MINUTE, False), (5, MINUTE, True)])
+def test_an_input_is_dead_once_its_own_feeds_delay_has_passed(site, zone, delay, age, is_dead):
+    zone.cameras.all().delete()
+    feed(site, now_ms() - age, burning=0)
+    site.sensors.update(fed_by=site.feeds.create(kind="folder", delay_seconds=delay).pk)
+    judge_zones()
+    assert states(site) == [("attention", "Not watched: no input is live") if is_dead else ("", "No signs of fire")]

@@ -6,9 +6,10 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from apps.alarms.ingest import ingest
 from apps.fire import events
 from apps.fire.cameras import renew_token
-from apps.sensors.readings import now_ms
+from apps.sensors.readings import Readings, now_ms
 from apps.training.archive import Archive, pack
 from apps.training.files import attach_file
 from apps.training.models import Activation, ModelVersion
@@ -85,3 +86,16 @@ def test_a_sites_own_detector_reaches_the_edge_and_needs_no_verification(site, c
     link.exchange({})
     assert link.detector == connect(f"http://127.0.0.1:{free_port()}").detector == (version.pk, b"the model")
     assert site.fire_events.get().level == "alarm"
+
+
+def test_it_signals_on_readings_that_a_slow_feed_brings_and_one_dated_ahead_holds_up_none(site, connect):
+    ingest(site, {tag: Readings.of([now_ms() + 240_000], [level]) for tag, level in (("T", 90), ("S", 0))})
+    link = connect()
+    link.exchange({})
+    feed(site, now_ms() - 120_000)
+    site.sensors.update(fed_by=site.feeds.create(kind="folder", delay_seconds=300).pk)
+    link.exchange({})
+    station = Station(None, RedDetector(), link, Signal([]))
+    station.step(None)
+    station.step(None)
+    assert (station.signal.state, station.dead) == ("fire", [])

@@ -104,3 +104,13 @@ def test_readings_that_come_twice_neither_look_dead_nor_wait_for_each_other():
     times, values = np.sort(np.r_[TIMES, TIMES + 20]), np.repeat(30 + 40 * between(60, 99), 2)
     judgment = judge_sensors([Series.of(HEAT, times, values, None, {})], 0, int(TIMES[-1]), Rule())
     assert judgment.spells()[0].start < 60.5 * MINUTE and judgment.evidence[HEAT].alive.all()
+
+
+def test_a_second_source_that_reads_low_hides_no_fire():
+    values = np.c_[QUIET[HEAT] + 0 * MINUTES, QUIET[HEAT] + ramp(8)].ravel()
+    spells = judge_sensors([Series.of(HEAT, TIMES.repeat(2), values, None, {})], 0, int(TIMES[-1]), Rule()).spells()
+    assert spells[0].start / MINUTE == first_minute(temperature=ramp(8))
+
+
+def test_a_loggers_code_for_a_fault_raises_no_fire_when_the_sensor_comes_back():
+    assert first_minute(temperature=-999 * between(60, 65), co=-9999 * between(90, 95)) is None

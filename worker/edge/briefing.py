@@ -16,6 +16,7 @@ class Input:
     scale: float = 1  # with `offset`, from the sensor's unit to the source's standard one
     offset: float = 0
     hold: int | None = None  # ms, for a sensor that reports changes alone
+    delay: int = 0  # ms that its readings may take to reach the server
     spreads: dict[str, float] = field(default_factory=dict)
 
 

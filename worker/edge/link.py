@@ -106,7 +106,8 @@ class Link:
             self._clock_error += news["now"] - self.now()
         for tag, (times, values) in news["readings"].items():
             self.sensors.add(tag, times, values)
-            self._cursors[tag] = max(times, default=self._cursors.get(tag, 0))
+            # One that is dated ahead would keep back all that follow, until its time came.
+            self._cursors[tag] = max((one for one in times if one <= news["now"]), default=self._cursors.get(tag, 0))
         self.closed_as_of = 0 if news["has_open_event"] else self.now() - round(1000 * (time.monotonic() - began))
         if (briefing := Briefing.of(news["settings"])) != self.briefing:
             self.briefing = briefing

@@ -41,9 +41,12 @@ class Sensors:
             inputs[one.tag] = Series.of(one.source, times, values, one.hold, spreads, one.scale, one.offset)
         for tag in set(self._readings) - {tag.casefold() for tag in inputs}:
             self._since(tag, int(ticks[0]))  # which forgets what is older
-        dead = [tag for tag, series in inputs.items() if series.is_dead(int(ticks[-1]))]
+        dead = [one.tag for one in briefing.inputs if inputs[one.tag].is_dead(int(ticks[-1]), one.delay)]
+        alive = {one.source for one in briefing.inputs if one.tag not in dead}
         evidence = zone_evidence(inputs.values(), ticks, briefing.fusion_rule)
-        return {source: said.at(-1) for source, said in evidence.items()}, dead
+        return {
+            source: said.at(-1)._replace(alive=np.array([source in alive])) for source, said in evidence.items()
+        }, dead
 
     def _since(self, tag: str, start: int) -> tuple[np.ndarray, np.ndarray]:
         with self._lock:
