@@ -82,7 +82,11 @@ def _tables(report: Report, stints: Sequence[Stint], most: int) -> list[Table]:
         figures,
         *([alarms.by_part(report)] if report.kind in (Kind.DAILY, Kind.MONTHLY) else []),
         *(exceedances, alarms.alerts(report, most), context.hand_readings(report, most)),
-        *(context.calibrations(report, report.calibrations[:most]), context.outages(report), context.changes(report)),
+        *(
+            context.calibrations(report, report.calibrations[:most], total=report.calibrations.count()),
+            context.outages(report),
+            context.changes(report),
+        ),
     ]
 
 

@@ -15,7 +15,8 @@ from apps.sensors import store
 Evidence = dict[str, dict[str, str]]
 MOST_NAMED = 4
 RETENTION = "retention"  # by sensor: up to when its readings had been deleted
-FROM_READINGS = ("readings", "limits or places", RETENTION)
+COVERAGE = "faulty readings or age limits"
+FROM_READINGS = ("readings", COVERAGE, "limits or places", RETENTION)
 
 
 def records(report: Report) -> Evidence:
@@ -48,15 +49,24 @@ def records(report: Report) -> Evidence:
 
 def readings(report: Report) -> Evidence:
     """Durations are left out, since the first reading after the period may move them by a step."""
-    found = (stint.figures for stint in report.stints)
+    found = [stint.figures for stint in report.stints]
     rows = [
         (one.sensor.tag, one.count, one.peak and astuple(one.peak), one.mean and f"{one.mean:.3g}")
         for one in found
         if one.count
     ]
+    coverage = [
+        (one.sensor.tag, one.unmeasured, one.sensor.hold_seconds)
+        for one in found
+        if one.unmeasured or (one.sensor.hold_seconds and one.covered)
+    ]
     # The reading that stood at the start counts too.
     pruned = [one for one in report.sensors if one.is_pruned_at(report.start - store.holds_for(one, one.last_step))]
-    return {"readings": _by_sensor(rows), RETENTION: {one.tag: str(one.pruned_until) for one in pruned}}
+    return {
+        "readings": _by_sensor(rows),
+        COVERAGE: _by_sensor(coverage),
+        RETENTION: {one.tag: str(one.pruned_until) for one in pruned},
+    }
 
 
 def stamp(report: Report, its_records: Evidence) -> str:

@@ -9,11 +9,13 @@ import xlsxwriter
 
 from apps.reports.document import Document, Endorsement
 from apps.sensors.readings import from_ms
+from apps.sites.templatetags.mine import which_pass
 
+TIME = "yyyy-mm-dd hh:mm:ss"
 OPTIONS = {
     "constant_memory": True,
     "remove_timezone": True,
-    "default_date_format": "yyyy-mm-dd hh:mm:ss",
+    "default_date_format": TIME,
     "nan_inf_to_errors": True,
 }
 
@@ -46,7 +48,9 @@ def _sheet(book: Any, document: Document, name: str, headings: dict[str, int], r
             if isinstance(cell, str):
                 sheet.write_string(last, column, cell)  # `write` would take "=..." and "{=...}" for formulas
             elif isinstance(cell, dict):
-                sheet.write_datetime(last, column, from_ms(cell["time"]).astimezone(zone))
+                mark = which_pass(local := from_ms(cell["time"]).astimezone(zone))
+                form = book.add_format({"num_format": f'{TIME}"{mark}"', "shrink": True}) if mark else None
+                sheet.write_datetime(last, column, local, form)
             elif cell is not None:
                 sheet.write(last, column, cell)
     sheet.autofilter(0, 0, last, len(headings) - 1)

@@ -29,6 +29,7 @@ class Statistics:
     start: int
     end: int
     count: int = 0
+    unmeasured: int = 0  # of those: the bad ones, and those taken in calibration
     covered: int = 0
     peak: Peak | None = None
     _beyond: dict[str, int] = field(default_factory=dict)
@@ -59,6 +60,7 @@ class Statistics:
     def add(self, part: store.Spells) -> None:
         readings, lengths = part.measured, part.until - part.since
         self.count += len(part.stored)
+        self.unmeasured += len(part.stored) - int(np.count_nonzero(part.stored.measured))
         self.covered += int(lengths.sum())
         self._add_time_beyond(readings, lengths)
         numbered = ~np.isnan(readings.values)
@@ -66,7 +68,8 @@ class Statistics:
         self._area += float((readings.values * lengths).sum(where=numbered))
         # Only a change-only log vouches that a value from before the period still held within it.
         first = 0 if self.sensor.hold_seconds else int(readings.times.searchsorted(self.start))
-        self._note_peak(readings[first:], self.sensor.limits.hazard(readings)[first:], part.since[first:])
+        hazard = self.sensor.timeline.at(self.end - 1).hazard(readings)
+        self._note_peak(readings[first:], hazard[first:], part.since[first:])
 
     def _add_time_beyond(self, readings: Readings, lengths: np.ndarray) -> None:
         beyond: dict[str, np.ndarray] = {}

@@ -147,3 +147,8 @@ def test_the_command_keeps_a_report_and_writes_a_stored_one_as_it_is(site, senso
     call_command("report", site="test-mine", stored=site.reports.get().pk, out=tmp_path / "second.xlsx")
     assert (tmp_path / "first.xlsx").read_bytes() == (tmp_path / "second.xlsx").read_bytes()
     assert "out of date" in capsys.readouterr().err
+
+
+def test_an_age_limit_that_changes_the_coverage_affects_a_signed_report(sensor, signed, look):
+    edit_sensor(sensor, "Anna", hold_seconds=120)
+    assert "faulty readings or age limits of T1" in look(signed)["changes"]

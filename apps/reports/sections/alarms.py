@@ -26,6 +26,7 @@ LASTED_AND_OVER = number_column("Lasted", 62, LASTED["sheet"] | {"Minutes over":
 ANSWER = column("Cause and action", 0, {"Cause": 50, "Action taken": 50, "Acknowledged by": 18, "Remarks": 40})
 PEAK = number_column("Peak", 75, {"Peak": 10, "Peak time": 20, "Unit": 8})
 LIMIT = number_column("Limit", 40, {"Limit": 8})
+THROUGH_GAPS = "Missing data ends no exceedance, so its time includes any gap, which the table “Sensors” leaves out."
 NONE_FOUND = "None was registered. That says nothing of the time without data."
 
 
@@ -36,7 +37,7 @@ def exceedances(report: Report, most: int) -> Table:
         for one in _worst(report, report.alarms, most)
     ]
     total = sum(report.alarm_counts.values())
-    return table("Exceedances", columns, rows, sheet="Alarms", total=total, empty=NONE_FOUND)
+    return table("Exceedances", columns, rows, sheet="Alarms", total=total, empty=NONE_FOUND, remark=THROUGH_GAPS)
 
 
 def superseded(report: Report, most: int) -> Table:
@@ -79,7 +80,8 @@ def by_sensor(report: Report) -> Table:
     for (tag, place, *_), alarms in sorted(groups.items()):
         first = alarms[0]
         worst = max(alarms, key=lambda one: float("inf") if one.peak is None else sign_of(one.rule) * one.peak)
-        name = named(tag, place) | {"flag": ". ".join(filter(None, [_basis(first), first.rule_words]))}
+        remarks = ". ".join(filter(None, [_basis(first), first.rule_words]))
+        name = named(tag, place) | {"flag": remarks, "values": [tag, place, remarks]}
         seconds, unexplained = sum(one.seconds_beyond for one in alarms), sum(not one.cause for one in alarms)
         rows.append(
             [
@@ -87,9 +89,9 @@ def by_sensor(report: Report) -> Table:
                 counted(unexplained, "attention"),
             ]
         )
-    columns = [column("Sensor", 0, SENSOR["sheet"]), LEVEL, LIMIT, number_column("Count", 40)]
+    columns = [column("Sensor", 0, SENSOR["sheet"] | {"Remarks": 30}), LEVEL, LIMIT, number_column("Count", 40)]
     columns += [number_column("Time over", 70, {"Minutes over": 12}), PEAK, number_column("No cause", 46)]
-    remark = "An exceedance that runs past either end of the period is counted whole."
+    remark = f"An exceedance that runs past either end of the period is counted whole. {THROUGH_GAPS}"
     return table("By sensor", columns, rows, remark=remark)
 
 
@@ -113,9 +115,8 @@ def by_part(report: Report) -> Table:
         if count
     ]
     numbers = [number_column(title, 70) for title in ("Cut-off level", "Alarms", "Warnings", "No cause")]
-    return table(
-        f"By {name}", [column(name.capitalize()), *numbers], rows, remark=f"A {name} that is not listed had none."
-    )
+    remark = f"Each counts in the {name} in which it began, or in the first if that was earlier. It may have run on."
+    return table(f"By {name}", [column(name.capitalize()), *numbers], rows, remark=remark)
 
 
 def _worst(report: Report, rows: QuerySet[Any], most: int) -> list[Any]:

@@ -19,10 +19,13 @@ def when_column(title: str) -> Column:
     return column(title, 88, {title: 20})
 
 
-def calibrations(report: Report, rows: Iterable[Calibration], empty: str = "", remark: str = "") -> Table:
+def calibrations(
+    report: Report, rows: Iterable[Calibration], empty: str = "", remark: str = "", total: int = 0
+) -> Table:
     columns = [when_column("Start"), SENSOR, MINUTES, number_column("Test gas", 48), number_column("It read", 48)]
     columns.append(column("Outcome", 0, {"Outcome": 16, "By": 18, "Note": 50}))
-    return table("Calibrations", columns, [_calibration(report, one) for one in rows], empty=empty, remark=remark)
+    cells = [_calibration(report, one) for one in rows]
+    return table("Calibrations", columns, cells, total=total, empty=empty, remark=remark)
 
 
 def _calibration(report: Report, one: Calibration) -> list[Cell]:
