@@ -80,7 +80,8 @@ def end_with(parent: int | None) -> None:
 def _start(command: str, workers: int) -> subprocess.Popen[bytes]:
     options = [f"--parent={os.getpid()}", f"--settings={settings.SETTINGS_MODULE}"]
     arguments = [sys.executable, "-m", "minesafety", *command.split(), *options]
-    environment = os.environ | {"MINESAFETY_HOME": str(settings.HOME)}
+    # In full, since it starts in another folder.
+    environment = os.environ | {"MINESAFETY_HOME": str(settings.HOME), "MINESAFETY_FEEDS": str(settings.FEED_FOLDERS)}
     if workers > 1:  # one alone reads files with every core, and limits itself when it loads a model
         limit_threads(environment, workers)
     return subprocess.Popen(arguments, cwd=settings.PACKAGE_DIR.parent, env=environment, **OWN_GROUP)

@@ -21,7 +21,7 @@ ONLY_ON_UNIX = re.compile(r"%[-_0^][a-zA-Z]|%[klsP]|[^\x00-\x7f]")  # Windows pa
 
 
 def unportable(source):
-    """Yields the line and the reason. Names that exist only on Unix are left to `mypy --platform win32`."""
+    """Yields the line and the reason. Names that exist only on Unix are left to ruff."""
     for node in ast.walk(ast.parse(source)):
         if isinstance(node, ast.FormattedValue) and node.format_spec:
             formats = [ast.unparse(node.format_spec)]
