@@ -14,14 +14,14 @@ from apps.alarms.roster import Roster, forget_roster, roster_of
 from apps.alarms.settling import lock, settle_each
 from apps.sensors import register, store
 from apps.sensors.models import Sensor, Source
-from apps.sensors.readings import CLOCK_ERROR, Readings, now_ms
+from apps.sensors.readings import Readings, now_ms
 from apps.sensors.store import Batch, Latest
 from apps.sites.models import Site
 from minesafety.refusal import Refusal
 
 BUILT_IN = 0  # in place of a feed's id, for readings that the server makes itself
 EVALUATED_PER_COMMIT = 12  # so that a mine-wide event does not hold up other writers
-GOING_ON = 0.1  # what an alarm that only goes on counts for, of those
+PUNCTUAL = 0.1  # what a sensor counts for, of those, if its readings are its newest: such sensors share their queries
 NO_ROOM = "The site has as many sensors as it can hold, so this unknown tag is not added."
 
 
@@ -77,14 +77,14 @@ def _store(
     latest, shown = latest[own_rows], roster.as_read(own_rows, batch, unit)
     may_raise, (is_open, meets_ended) = roster.may_raise(own_rows, shown), _alarms_met(source.site_id, latest, batch)
     is_due = may_raise | is_open | meets_ended
-    goes_on = may_raise & is_open & (batch.readings.times[batch.starts] > latest.columns["last_time"])
-    is_kept = ~is_due | (np.cumsum(np.where(goes_on, GOING_ON, is_due)) <= EVALUATED_PER_COMMIT)
+    is_punctual = is_due & ~(batch.readings.times[batch.starts] <= latest.columns["last_time"])
+    is_kept = ~is_due | (np.cumsum(np.where(is_punctual, PUNCTUAL, is_due)) <= EVALUATED_PER_COMMIT)
     kept = batch.spread(is_kept)
     rest, batch, shown, latest = batch[~kept], batch[kept], shown[kept], latest[is_kept]
     if staged := latest.ids[latest.columns["is_staged"] == 1].tolist():
         Sensor.with_staged.filter(pk__in=staged).update(is_staged=False)
     store.append(source, Batch(batch.spread(latest.ids), batch.readings), unit)
-    latest.advance(shown, feed, horizon=now_ms() + CLOCK_ERROR)
+    latest.advance(shown, feed, now_ms())
     times = batch.readings.times
     if due := np.stack([latest.ids, times[batch.starts], times[batch.lasts]], axis=1)[is_due[is_kept]].tolist():
         sensors = Sensor.objects.select_related("site").in_bulk([row[0] for row in due])

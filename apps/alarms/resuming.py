@@ -11,30 +11,25 @@ from apps.sensors.limits import sign_of
 from apps.sensors.models import Sensor
 from apps.sensors.readings import LATEST, Readings
 
-RECENT = 120_000  # ms
+RECENT = 600_000  # ms
 
 
-def read_recent(arrivals: Iterable[tuple[Sensor, int, Collection[Alarm]]]) -> dict[int, Readings]:
-    """By sensor: what `resume` would read, for those whose alarms were at their limits just before the new readings."""
-    starts = {}
-    for sensor, first, alarms in arrivals:
-        start = min((alarm.end_time for alarm in alarms), default=first)
-        if 0 < first - start < RECENT and all(end < start for _, end in sensor.calibration_spans or ()):
-            starts[sensor] = start
-    newest = max(starts.values(), default=0)
-    sensors = [sensor for sensor, start in starts.items() if newest - start < RECENT]
-    each = store.read_each(sensors, min(map(starts.__getitem__, sensors), default=0), LATEST)
-    return {sensor.pk: readings for sensor, readings in zip(sensors, each, strict=True)}
+def fetch_recent(arrivals: Iterable[tuple[Sensor, int, Collection[Alarm]]]) -> store.View:
+    """What judging these sensors will read, unless it reaches far back: each from its alarms' or its first time."""
+    starts = {sensor: min([first, *(alarm.end_time for alarm in alarms)]) for sensor, first, alarms in arrivals}
+    newest = max(sensor.last_time or 0 for sensor in starts)
+    near = {sensor: start for sensor, start in starts.items() if newest - start < RECENT}
+    return store.Fetched(list(near), min(near.values(), default=LATEST))
 
 
 def resume(
-    sensor: Sensor, running: dict[int, Exceedance], first: int, until: int, recent: Readings | None
+    sensor: Sensor, running: dict[int, Exceedance], first: int, until: int, view: store.View
 ) -> Difference | None:
     """What `compare` would say of new readings from `first` on, given the alarms in force then or later.
 
     None where the readings are late, or anything else about the alarms' past may have changed.
     """
-    series, rows = series_of(sensor), list(running.values())
+    series, rows = series_of(sensor, view), list(running.values())
     began = min(row.start_time for row in rows)
     going = {row.point: row for row in rows if row.cleared_time is None and row.end_time < first}
     is_changed = max([sensor.timeline.starts[-1], *(sensor.retirements or ())]) > began or sensor.history_outdated
@@ -42,7 +37,7 @@ def resume(
         return None
     going = _echoes(sensor, going) | going
     start = min(row.end_time for row in rows)
-    readings = recent.between(start, until) if recent else Readings.join(list(series[0].pieces(start, until, until)))
+    readings = Readings.join(list(series[0].pieces(start, until, until)))
     runs = find(readings, series[0].triggers, lambda point: going[point].end_time if point in going else first)
     found = []
     for run in in_register_unit(sensor, runs):

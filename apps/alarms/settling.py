@@ -13,7 +13,7 @@ from apps.alarms.evaluation import FACTS, Difference, compare, register_unit, su
 from apps.alarms.exceedances import Exceedance
 from apps.alarms.models import Alarm, Revision, Rule
 from apps.alarms.pairs import compare_pairs
-from apps.alarms.resuming import read_recent, resume
+from apps.alarms.resuming import fetch_recent, resume
 from apps.sensors.models import Sensor
 from apps.sensors.readings import CLOCK_ERROR, LATEST, now_ms
 from apps.sites.models import Site
@@ -32,22 +32,23 @@ def lock(site: Site) -> None:
 def settle_each(arrivals: Sequence[tuple[Sensor, int, int]]) -> None:
     """After a feed has stored each sensor's readings from a first to a last time. The sensors are of one site.
 
-    Alarms that only go on share their queries, as a fire may hold a hundred of them open for hours.
+    They share their queries, as a fire may raise a hundred alarms at once and hold them open for hours.
     """
     standing = _in_force(arrivals)
-    recent = read_recent([(sensor, first, standing[sensor.pk].values()) for sensor, first, _ in arrivals])
-    of_co, extended = [], dict[int, Exceedance]()
+    view = fetch_recent([(sensor, first, standing[sensor.pk].values()) for sensor, first, _ in arrivals])
+    of_co, changes, extended = [], [], dict[int, Exceedance]()
     for sensor, first, last in arrivals:
         until, alarms = max(last + 1, now_ms() + CLOCK_ERROR), standing[sensor.pk]
         running = {pk: Exceedance(*attrgetter(*FACTS)(alarm)) for pk, alarm in alarms.items()}
-        difference = resume(sensor, running, first, until, recent.get(sensor.pk)) if running else None
-        difference = difference or compare(sensor, first, last, until=until, is_new=not running)
+        difference = resume(sensor, running, first, until, view) if running else None
+        difference = difference or compare(sensor, first, last, view, until, is_new=not running)
         if sensor.kind == "co" and (running or difference.missing):
             of_co.append((first, last, sensor.site_id))
         if going_on := _only_going_on(difference, alarms):
             extended |= going_on
         else:
-            _apply(difference, LIVE, fed=range(first, last + 1))
+            changes.append((difference, range(first, last + 1)))
+    _apply(changes, LIVE)
     if extended:
         update_rows(
             Alarm, list(extended), {name: [getattr(one, name) for one in extended.values()] for name in GROWING}
@@ -84,7 +85,7 @@ def _only_going_on(difference: Difference, alarms: dict[int, Alarm]) -> dict[int
 
 def settle_afresh(sensor: Sensor, first: int, reason: str = LIVE, in_hindsight: bool = False) -> None:
     """After any other change from `first` on. It takes nothing in the register on trust."""
-    _apply(compare(sensor, first, LATEST), reason, range(0), in_hindsight)
+    _apply([(compare(sensor, first, LATEST), range(0))], reason, in_hindsight)
     if sensor.kind == "co":
         settle_pairs(sensor.site_id, first, reason, in_hindsight=in_hindsight)
 
@@ -96,37 +97,38 @@ def rejudge(sensor: Sensor, first: int, reason: str, in_hindsight: bool = False)
 
 
 def settle_pairs(site_id: int, first: int, reason: str, fed: range = range(0), in_hindsight: bool = False) -> None:
-    for difference in compare_pairs(site_id, first):
-        _apply(difference, reason, fed, in_hindsight)
+    _apply([(difference, fed) for difference in compare_pairs(site_id, first)], reason, in_hindsight)
 
 
-def _apply(difference: Difference, reason: str, fed: range, in_hindsight: bool = False) -> None:
-    """`fed` holds the times of the readings that have just come.
+def _apply(changes: Sequence[tuple[Difference, range]], reason: str, in_hindsight: bool = False) -> None:
+    """Each difference is another sensor's, and comes with the times of its readings that have just come.
 
     What is found `in_hindsight`, as when a sensor is placed, is history unless a feed shows that it is going on.
     """
-    sensor, outdated = difference.sensor, difference.outdated
-    former = list(Alarm.objects.filter(pk__in=outdated).order_by()) if outdated else []
-    cleared = _extend_open_alarms(difference, former)
-    revision = None
-    if outdated:
-        revision = Revision.objects.create(site_id=sensor.site_id, reason=reason, published_at=timezone.now())
-        supersede(list(outdated), revision)
-    overdue, began_late = now_ms() - LATE, {alarm.start_time for alarm in former if alarm.is_late}
-    shared = {"site_id": sensor.site_id, "sensor": sensor, "unit": register_unit(sensor), "raised_by": revision}
-    raised = Alarm.objects.bulk_create(
-        Alarm(
-            **shared,
-            **facts._asdict(),
-            is_historical=in_hindsight and (facts.cleared_time is not None or sensor.fed_by is None),
-            is_late=(facts.start_time in fed and facts.start_time < overdue) or facts.start_time in began_late,
+    stored = Alarm.objects.order_by().in_bulk([pk for difference, _ in changes for pk in difference.outdated])
+    fresh, cleared, revisions = list[Alarm](), list[int](), dict[int, Revision]()
+    for difference, fed in changes:
+        sensor, former = difference.sensor, [stored[pk] for pk in difference.outdated]
+        cleared += _extend_open_alarms(difference, former)
+        if difference.outdated:
+            revision = Revision.objects.create(site_id=sensor.site_id, reason=reason, published_at=timezone.now())
+            supersede(list(difference.outdated), revisions.setdefault(sensor.pk, revision))
+        overdue, began_late = now_ms() - LATE, {alarm.start_time for alarm in former if alarm.is_late}
+        shared = {"site_id": sensor.site_id, "sensor": sensor, "unit": register_unit(sensor)}
+        fresh += (
+            Alarm(
+                **shared,
+                **facts._asdict(),
+                raised_by=revisions.get(sensor.pk),
+                is_historical=in_hindsight and (facts.cleared_time is not None or sensor.fed_by is None),
+                is_late=(facts.start_time in fed and facts.start_time < overdue) or facts.start_time in began_late,
+            )
+            for facts in difference.missing
         )
-        for facts in difference.missing
-    )
-    if raised or cleared:
-        lifecycle.record(raised, cleared)
-    if revision:
-        carry_over(revision, [sensor.pk])
+    if fresh or cleared:
+        lifecycle.record(Alarm.objects.bulk_create(fresh), cleared)
+    for sensor_id, revision in revisions.items():
+        carry_over(revision, [sensor_id])
 
 
 def _extend_open_alarms(difference: Difference, former: list[Alarm]) -> list[int]:

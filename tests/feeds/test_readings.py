@@ -100,6 +100,15 @@ def test_quiet_sensors_cost_no_queries_even_when_late(site, sender, django_asser
     assert set(site.sensors.values_list("first_time", "last_time", "last_step")) == {(START, START + 2000, 2000)}
 
 
+def test_a_hundred_alarms_in_one_batch_cost_few_queries(site, sender, django_assert_max_num_queries):
+    tags = [f"T{number}" for number in range(100)]
+    register.add_sensors(site, [register.new_sensor(site, tag, kind="methane") for tag in tags])
+    for second, value in enumerate((0.1, 1.2, 1.3)):
+        with django_assert_max_num_queries(40):
+            sender([{"sensor": tag, "time": START + 1000 * second, "value": value} for tag in tags])
+    assert Alarm.objects.current().filter(level="alarm", peak=1.3, events__kind="raised").count() == 100
+
+
 def test_a_tightened_limit_holds_for_the_very_next_batch(site, sender, clock):
     sensor = add_sensor(site)
     sender([READING | {"time": START - 1000, "value": 0.6}])

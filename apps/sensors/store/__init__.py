@@ -4,10 +4,12 @@ from apps.sensors.store.latest import Latest
 from apps.sensors.store.live import append, fold, fold_if_long, tidy
 from apps.sensors.store.reading import (
     PUBLISHED,
+    Fetched,
     Summary,
     View,
     holds_for,
     in_unit,
+    latest_holds_for,
     pieces,
     read,
     read_each,
@@ -22,6 +24,7 @@ from apps.sensors.store.writing import Writer, discard
 __all__ = [
     "PUBLISHED",
     "Batch",
+    "Fetched",
     "Latest",
     "Spells",
     "Summary",
@@ -34,6 +37,7 @@ __all__ = [
     "fold_if_long",
     "holds_for",
     "in_unit",
+    "latest_holds_for",
     "pieces",
     "read",
     "read_each",

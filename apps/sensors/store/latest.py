@@ -6,11 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from apps.sensors.models import Sensor
+from apps.sensors.readings import CLOCK_ERROR, Quality
 from apps.sensors.store.batch import Batch
 from apps.sensors.store.reading import RECENT, latest_at
 from minesafety.bulk import as_json, update_rows
 
 FIELDS = ("first_time", "last_time", "last_value", "last_quality", "last_step", "fed_from", "fed_by")
+FLAGS = {"was_faulty": Quality.BAD, "was_over_range": Quality.OVER_RANGE}
+JUST_NOW = 30_000  # ms
 Columns = dict[str, np.ndarray]  # by field: a float for each sensor, with NaN for none
 
 
@@ -22,7 +25,7 @@ class Latest:
     @classmethod
     def of(cls, site_id: int) -> "Latest":
         """For all of the site's sensors, by id."""
-        names = (*FIELDS, "version", "is_staged")
+        names = (*FIELDS, *FLAGS, "version", "is_staged")
         text = as_json(Sensor.with_staged.filter(site=site_id).order_by(), ["pk", *names])
         rows = np.array(json.loads(text), float).reshape(-1, len(names) + 1)
         ids, *columns = rows[np.argsort(rows[:, 0])].T
@@ -31,13 +34,13 @@ class Latest:
     def __getitem__(self, kept: np.ndarray) -> "Latest":
         return Latest(self.ids[kept], {name: column[kept] for name, column in self.columns.items()})
 
-    def advance(self, batch: Batch, feed: int | None, horizon: int) -> None:
+    def advance(self, batch: Batch, feed: int | None, now: int) -> None:
         """After storing the batch, which has readings of each of these sensors in turn, in the sensors' units.
 
-        A stored reading dated beyond `horizon` gives way to the batch's, or it would hide every true one.
+        A stored reading dated in the future gives way to the batch's, or it would hide every true one.
         """
         old, times, last = self.columns, batch.readings.times, batch.readings[batch.lasts]
-        known = np.where(old["last_time"] > np.maximum(horizon, last.times), np.nan, old["last_time"])
+        known = np.where(old["last_time"] > np.maximum(now + CLOCK_ERROR, last.times), np.nan, old["last_time"])
         is_newer, is_late = ~(last.times <= known), last.times < known
         new = {
             "first_time": np.fmin(old["first_time"], times[batch.starts]),
@@ -49,6 +52,11 @@ class Latest:
             # Back-filling through another feed leaves a sensor with the one that keeps it current.
             "fed_by": np.where(is_late & ~np.isnan(old["fed_by"]), old["fed_by"], np.nan if feed is None else feed),
         }
+        # A batch that is sent again later, or fills an old gap, tells of no new failure.
+        is_news = ~(times <= batch.spread(known)) | (times > now - JUST_NOW)
+        for name, quality in FLAGS.items():
+            new[name] = old[name].copy()
+            new[name][np.logical_or.reduceat(is_news & (batch.readings.qualities == quality), batch.starts)] = 1
         changed = {name: column for name, column in new.items() if not _same(column, old[name]).all()}
         update_rows(Sensor, self.ids.tolist(), {name: _plain(name, column) for name, column in changed.items()})
         repeated = _same(last.values, new["last_value"]) & (last.qualities == new["last_quality"])

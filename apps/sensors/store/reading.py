@@ -83,6 +83,20 @@ class View:
 PUBLISHED = View()
 
 
+class Fetched(View):
+    """What is published, with these sensors' readings from a time on fetched together. For within one transaction."""
+
+    def __init__(self, sensors: Sequence[Sensor], since: int) -> None:
+        super().__init__()
+        each = PUBLISHED.rows_each(sensors, since, LATEST, "last_time", *CONTENTS)
+        self._since, self._rows = since, dict(zip(sensors, each, strict=True))
+
+    def rows(self, sensors: Sequence[Sensor], start: int, end: int, *names: str, **computed: Any) -> list[Any]:
+        if names != CONTENTS or start < self._since or not self._rows.keys() >= set(sensors):
+            return super().rows(sensors, start, end, *names, **computed)
+        return [row[1:] for sensor in sensors for row in self._rows[sensor] if row[0] >= start and row[1] < end]
+
+
 @dataclass(frozen=True)
 class Summary:
     readings: Readings  # real readings, among them the lowest and highest of every bucket
@@ -95,6 +109,20 @@ def holds_for(sensor: Sensor, step: int | None) -> int:
     if sensor.hold_seconds:
         return sensor.hold_seconds * 1000
     return int(STEPS_TO_A_GAP * min(step or 0, LONGEST_STEP))
+
+
+def latest_holds_for(sensor: Sensor) -> int:
+    """`holds_for`, of the sensor's latest reading."""
+    time, hold = sensor.last_time or 0, holds_for(sensor, sensor.last_step)
+    return int(_while_watched(sensor, np.array(time), hold)) if sensor.unwatched_times else hold
+
+
+def _while_watched(sensor: Sensor, times: np.ndarray, holds: Any) -> Any:
+    """A change-only value stands no longer than the server could have heard of a change."""
+    if not sensor.hold_seconds or not sensor.unwatched_times:
+        return holds
+    ends = np.array([*sensor.unwatched_times, LATEST])
+    return np.minimum(holds, ends[ends.searchsorted(times, side="right")] - times)
 
 
 def read(sensor: Sensor, start: int = EARLIEST, end: int = LATEST, view: View = PUBLISHED) -> Readings:
@@ -174,7 +202,7 @@ def holds_at(sensor: Sensor, times: np.ndarray, chunks: Iterable[Sequence[Any]])
     for first_time, last_time, step, *_ in chunks:
         within = holds[slice(*times.searchsorted([first_time, last_time + 1]))]
         np.maximum(within, holds_for(sensor, step or sensor.last_step), out=within)
-    return holds
+    return _while_watched(sensor, times, holds)
 
 
 def survey(sensor: Sensor, view: View = PUBLISHED, spans: list[Span] | None = None) -> dict[str, Any]:
