@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 
 from django.db import transaction
+from django.db.models import F, Q
 
 from apps.alarms.answers import plain
 from apps.alarms.evaluation import own_alarms
@@ -19,6 +20,7 @@ from minesafety.refusal import Refusal
 
 MINUTE = 60_000
 USUAL_MINUTES, MOST_MINUTES = 30, 240
+CLOCKS_DIFFER = 10_000  # ms, between the machines of one installation
 MOST_SENSORS = 50  # at once, so that one click cannot quieten a mine
 
 
@@ -78,13 +80,22 @@ def log_calibration(
 
 
 def end_due_calibrations(now: int | None = None) -> None:
-    """For the watchdog. The mode ends by the clock anyway: this sounds a sensor that is high and has sent no more."""
-    due = Calibration.objects.filter(is_over=False, end_time__lte=now or now_ms()).select_related("sensor__site")
+    """For the watchdog. The mode ends by the clock anyway: this sounds a sensor that is high and has sent no more.
+
+    A clock that was set back comes round to calibrations that are over. They are cut short, or they would quieten gas.
+    """
+    now = now or now_ms()
+    again = Q(is_over=True, start_time__lte=now + CLOCK_ERROR, end_time__gt=now + CLOCKS_DIFFER)
+    due = Calibration.objects.filter(Q(is_over=False, end_time__lte=now) | (again & Q(end_time__gt=F("start_time"))))
+    due = due.select_related("sensor__site")
     for calibration in due:
         with transaction.atomic():
             lock(calibration.sensor.site)
             if still_due := due.filter(pk=calibration.pk).first():
-                _finish(still_due, "")
+                if still_due.is_over:
+                    minutes = round(still_due.seconds / 60)
+                    still_due.note = f"{still_due.note}\nCut short from {minutes} min: the clock was set back.".strip()
+                _finish(still_due, still_due.ended_by)
 
 
 def running_calibration(sensor: Sensor) -> Calibration | None:
@@ -108,7 +119,8 @@ def _start(sensor: Sensor, by: str, minutes: int, note: str) -> Calibration:
         return running
     # The mine's clock may run a little ahead of ours, and what it has already sent was the mine's air.
     sent = store.read(sensor, now, now + max(CLOCK_ERROR, end - now)).times
-    start = max(int(sent.max(initial=now - 1)) + 1, *(span[1] + 1 for span in sensor.calibration_spans or [[0, 0]]))
+    earlier = (span for span in sensor.calibration_spans or () if span[0] < end)
+    start = max(int(sent.max(initial=now - 1)) + 1, *(span[1] + 1 for span in earlier), now)
     if start >= end or start > now + CLOCK_ERROR:
         raise Refusal(f"{sensor.tag} has readings dated in the future. Put its clock right first.")
     calibration = sensor.calibrations.create(start_time=start, end_time=end, started_by=by, note=note)

@@ -105,4 +105,4 @@ def _lapse(sensor: Sensor, now: int, is_live: bool, delay: int) -> str:
     if sensor.last_time > now + CLOCK_ERROR:
         return "Dated in the future"
     age = now - sensor.last_time - delay
-    return "Silent" if is_live and age > 0 and age > store.holds_for(sensor, sensor.last_step) else ""
+    return "Silent" if is_live and age > 0 and age > store.latest_holds_for(sensor) else ""

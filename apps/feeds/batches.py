@@ -7,7 +7,6 @@ from typing import Any
 from django.db import transaction
 
 from apps.alarms.ingest import NO_ROOM, ingest_batch
-from apps.feeds.failures import note_over_range
 from apps.feeds.models import Feed
 from apps.feeds.rows import printable, read_rows
 from apps.sensors.readings import now_ms
@@ -45,7 +44,6 @@ def receive(feed: Feed, given: list[Any]) -> Receipt:
 def deliver(feed: Feed, tags: list[str], batch: Batch, unit: str = "") -> set[str]:
     """Returns the unknown tags for which the site has no room."""
     left_out, now = ingest_batch(feed.site, tags, batch, feed.pk, unit), now_ms()
-    note_over_range(feed.site, tags, batch, now)
     if abs(now - (feed.heard_at or 0)) > HEARD_EVERY:
         feed.heard_at = now
         Feed.objects.filter(pk=feed.pk).update(heard_at=now)

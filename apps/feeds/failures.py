@@ -7,11 +7,12 @@ from django.db import transaction
 from django.urls import reverse
 
 from apps.alarms.alerts import clear_alert, open_keys, raise_alert
+from apps.alarms.settling import lock
 from apps.feeds.models import SensorGroup
 from apps.sensors import store
 from apps.sensors.kinds import UNKNOWN
 from apps.sensors.models import Sensor
-from apps.sensors.readings import LATEST, Quality
+from apps.sensors.readings import CLOCK_ERROR, Quality
 from apps.sites.models import Site
 
 MOST_APART = 10  # more that fail together share one alert; above this number ISA-18.2 speaks of a flood
@@ -51,21 +52,21 @@ def check_qualities(site: Site, sensors: list[Sensor], now: int) -> None:
     over = {sensor for sensor in doubtful if sensor.last_quality == Quality.OVER_RANGE}
     faulty = {sensor for sensor in doubtful - over if sensor.last_quality != Quality.CALIBRATION}
     for failure, quality, due in ((OVER_RANGE, Quality.OVER_RANGE, over), (FAULTY, Quality.BAD, faulty)):
+        flag = f"was_{failure.kind}"  # set with the reading, so that one which is over by now is not missed
+        passing = {sensor for sensor in sensors if getattr(sensor, flag)}
         mending = [sensor for sensor in sensors if sensor not in doubtful and failure.key(sensor) in keys]
-        recent = zip(mending, store.read_each(mending, now - WELL_FOR, LATEST), strict=True)
+        recent = zip(mending, store.read_each(mending, now - WELL_FOR, now + CLOCK_ERROR), strict=True)
         flickering = {sensor for sensor, readings in recent if quality in readings.qualities}
-        keep_alerts(site, failure, due, doubtful | flickering, now)
+        keep_alerts(site, failure, due | passing, doubtful | flickering, now)
+        _take_down(site, flag, passing)
 
 
-def note_over_range(site: Site, tags: list[str], batch: store.Batch, now: int) -> None:
-    """At intake, since it may be over before the watchdog next looks."""
-    readings = batch.readings
-    owners = batch.owners[(readings.qualities == Quality.OVER_RANGE) & (readings.times > now - WELL_FOR)]
-    if len(owners):
-        keys = open_keys(site, OVER_RANGE.kind)
-        for sensor in site.sensors.filter(tag__in={tags[owner] for owner in owners.tolist()}):
-            if OVER_RANGE.key(sensor) not in keys and not sensor.is_retired and not sensor.is_calibrating(now):
-                OVER_RANGE.raise_for(site, sensor, now)
+def _take_down(site: Site, flag: str, sensors: set[Sensor]) -> None:
+    """Once they have their alerts, which also cover any such reading that has come since they were read."""
+    if sensors:
+        with transaction.atomic():
+            lock(site)  # or PostgreSQL could deadlock with a feed
+            Sensor.objects.filter(pk__in=[sensor.pk for sensor in sensors]).update(**{flag: False})
 
 
 def keep_alerts(

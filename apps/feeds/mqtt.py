@@ -5,6 +5,7 @@ import time
 from threading import Event
 from typing import Any
 
+from django.db import close_old_connections
 from paho.mqtt import client as paho
 from paho.mqtt.enums import CallbackAPIVersion, MQTTProtocolVersion
 from paho.mqtt.packettypes import PacketTypes
@@ -92,6 +93,7 @@ class Subscription:
             except Refusal as refusal:
                 refusals.append(f"{message.topic}: {refusal}")
         if rows:
+            close_old_connections()  # the database may have restarted in a lull, and QoS 0 gets no second try
             receive(self.feed, rows)
         note_refusals(self.feed, refusals)
         for message in messages:

@@ -80,4 +80,4 @@ def pulses(site: Site, sensors: Iterable[Sensor], now: int) -> list[Pulse]:
 
 
 def _holds(sensor: Sensor) -> int:
-    return store.holds_for(sensor, sensor.last_step)
+    return store.latest_holds_for(sensor)

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from functools import partial
 
 from django.conf import settings
-from django.db import Error, connection, transaction
-from django.db.models import F, Max, Q, QuerySet
+from django.db import Error, connection
+from django.db.models import Max, Q, QuerySet
 from django.urls import reverse
 from django.utils.module_loading import import_string
 
@@ -15,29 +15,30 @@ from apps.alarms.alerts import clear_alert, open_keys, raise_alert
 from apps.feeds import failures
 from apps.feeds.health import is_refusing, state_of
 from apps.feeds.heartbeats import DEAD_AFTER, WATCHDOG, beat, parts
-from apps.feeds.models import Heartbeat, Outage
+from apps.feeds.interruptions import last_return, note_interruption
 from apps.feeds.silence import Pulse, pulses, watched_sensors
-from apps.sensors.readings import from_ms, now_ms
+from apps.sensors.readings import now_ms
 from apps.sites.models import Site
-from apps.sites.templatetags.mine import duration
 
 logger = logging.getLogger(__name__)
-DOWN_AFTER = 30_000  # ms without a round
 RESTARTING = 60_000  # ms in which a part that has died is expected back
 
 
 class Watchdog:
     def __init__(self) -> None:
         self._started_at: int | None = None
+        self._interrupted_at = 0
         self._failed: set[str] = set()
 
     def look(self, now: int) -> None:
         """One round. A check that fails stops no other, and becomes an alert itself."""
-        self._note_outage(now)
+        if note_interruption(live_sites(), now, is_first_look=self._started_at is None):
+            self._started_at = self._interrupted_at = now
+        self._started_at, back_at = self._started_at or now, max(self._interrupted_at, last_return(now))
         failed: set[str] = set()
         for site in live_sites():
             with _noting(failed, "sensors and feeds"):
-                check_site(site, now)
+                check_site(site, back_at, now)
         for path in settings.WATCHDOG_CHECKS:
             with _noting(failed, path):
                 import_string(path)()
@@ -46,25 +47,12 @@ class Watchdog:
         self._check_server(faults, now)
         beat(WATCHDOG, max(now, now_ms()))
 
-    @transaction.atomic
-    def _note_outage(self, now: int) -> None:
-        last = Heartbeat.objects.filter(part=WATCHDOG).values_list("time", flat=True).first()
-        is_first, self._started_at = self._started_at is None, self._started_at or now
-        if last is None or now - last <= (0 if is_first else DOWN_AFTER):
-            return
-        outage = Outage.objects.create(start_time=last, end_time=now)
-        beat(WATCHDOG, now)
-        if now - last > DOWN_AFTER:
-            self._started_at = now
-            for site in live_sites().filter(is_simulated=False):
-                _report_outage(site, outage)
-
     def _check_server(self, faults: dict[str, str], now: int) -> None:
         is_settled = now - (self._started_at or now) > RESTARTING
         dead = [part for part in parts() if not part.is_alive and part.name != WATCHDOG]
         lasting = {f"part:{part.name}" for part in dead} | faults.keys()
         if is_settled:
-            late = [part for part in dead if now - (part.seen_at or 0) > DEAD_AFTER + RESTARTING]
+            late = [part for part in dead if abs(now - (part.seen_at or 0)) > DEAD_AFTER + RESTARTING]
             faults |= {f"part:{part.name}": part.fault for part in late}
         for site in live_sites().filter(is_replay=False):
             url, keys = reverse("feeds", args=[site.slug]), open_keys(site, "system")
@@ -81,11 +69,9 @@ def live_sites() -> QuerySet[Site]:
     return Site.objects.filter(fed)
 
 
-def check_site(site: Site, now: int) -> None:
+def check_site(site: Site, back_at: int, now: int) -> None:
     sensors = watched_sensors(site)
     found = pulses(site, sensors, now)
-    downtime = Outage.objects.filter(end_time__gt=F("start_time") + DOWN_AFTER).aggregate(end=Max("end_time"))
-    back_at = downtime["end"] or 0
     _check_feeds(site, found, back_at, now)
     due, near = set(), set()
     for pulse in found:
@@ -124,15 +110,7 @@ def _loss(pulse: Pulse) -> str:
 
 def _resumed_at(site: Site, pulse: Pulse) -> int:
     earlier = site.alerts.filter(key=f"feed:{pulse.feed.pk}", start_time__gt=pulse.now - 30 * 86_400_000)
-    return earlier.aggregate(time=Max("cleared_time"))["time"] or 0
-
-
-def _report_outage(site: Site, outage: Outage) -> None:
-    key, title = f"outage:{outage.pk}", f"The server was down for {duration(outage.seconds)}"
-    since, until = (site.iso(from_ms(time // 1000 * 1000)) for time in (outage.start_time, outage.end_time))
-    detail, url = f"Nothing was watched from {since} to {until}.", reverse("feeds", args=[site.slug])
-    raise_alert(site, key, title, kind="system", level="warning", time=outage.start_time, detail=detail, url=url)
-    clear_alert(site, key, outage.end_time)
+    return earlier.filter(cleared_time__lte=pulse.now).aggregate(time=Max("cleared_time", default=0))["time"]
 
 
 @contextmanager

@@ -30,7 +30,7 @@ def sensor_trouble(sensor: Sensor, now: int, delays: Delays) -> str:
         return reason
     if sensor.last_time is None:
         return "No readings"
-    if now - sensor.last_time > store.holds_for(sensor, sensor.last_step) + delays[sensor.fed_by]:
+    if now - sensor.last_time > store.latest_holds_for(sensor) + delays[sensor.fed_by]:
         return "Silent"
     return {Quality.BAD: "Faulty", Quality.CALIBRATION: "Calibrating"}.get(Quality(sensor.last_quality or 0), "")
 

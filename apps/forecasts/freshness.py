@@ -41,7 +41,7 @@ class Moment:
             return "It has no readings."
         if sensor.tag not in self.trained:
             return "The model was not trained on it. Train again once it has readings."
-        if self.time - sensor.last_time > max(GRACE, store.holds_for(sensor, sensor.last_step)):
+        if self.time - sensor.last_time > max(GRACE, store.latest_holds_for(sensor)):
             return "Its readings are stale." if self.is_live else "Its readings end before the site's do."
         if sensor.last_time - self.time > CLOCK_ERROR:
             return "Its newest reading is dated in the future."

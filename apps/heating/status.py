@@ -76,9 +76,7 @@ def _of_sensors(point: SamplingPoint) -> list[Analysis]:
     if (newest := series.newest_reading(point)) is None:
         return []
     now = to_ms(timezone.now())
-    current_until = max(
-        (each.last_time or 0) + store.holds_for(each, each.last_step) for each in point.sensors.values()
-    )
+    current_until = max((each.last_time or 0) + store.latest_holds_for(each) for each in point.sensors.values())
     return analyses(point, series.SENSORS, series.at_present(point, min(newest, now)), now > current_until)
 
 

@@ -52,6 +52,7 @@ def set_up(site: Site, kinds: Iterable[str] | None, shifts: Sequence[tuple[str, 
 
 def keep_up(job: Job) -> None:
     """A recurring job. It catches up with the periods that ended while the server was down."""
+    Schedule.objects.filter(next_time__gt=now_ms()).update(next_time=now_ms())  # the clock has been set back
     for schedule in Schedule.objects.select_related("site"):
         for _ in range(MOST_AT_ONCE):
             report = report_around(schedule.site, schedule.kind, schedule.next_time)

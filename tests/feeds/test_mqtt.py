@@ -1,8 +1,11 @@
 """Against a real Mosquitto."""
 
 import json
+import select
+import socket
 from contextlib import contextmanager
-from threading import Event
+from socketserver import BaseRequestHandler, ThreadingTCPServer
+from threading import Event, Thread
 
 import pytest
 from django.db import OperationalError
@@ -76,6 +79,39 @@ def test_nothing_is_lost_while_the_broker_the_database_or_the_feed_is_away(
         with reading(monkeypatch):
             wait_for(lambda: len(store.read(sensor)) == 100, 20)
     assert (failures, Alarm.objects.current().get(level="alarm").peak) == ([], 1.4)
+
+
+@contextmanager
+def older_broker(port, answer):
+    """Stands before a broker, and meets version 5 with this answer and a closed connection. Yields its own port."""
+
+    class Relay(BaseRequestHandler):
+        def handle(self):
+            if b"MQTT\x05" in (hello := self.request.recv(4096)):
+                return self.request.sendall(answer)
+            with socket.create_connection(("127.0.0.1", port)) as broker:
+                broker.sendall(hello)
+                others = {broker: self.request, self.request: broker}
+                while data := (side := select.select(others, [], [])[0][0]).recv(65536):
+                    others[side].sendall(data)
+
+    with ThreadingTCPServer(("127.0.0.1", 0), Relay) as relay:
+        relay.daemon_threads = True
+        Thread(target=relay.serve_forever, args=[0.05], daemon=True).start()
+        yield relay.server_address[1]
+        relay.shutdown()
+
+
+@pytest.mark.parametrize("answer", [b"\x20\x02\x00\x01", b""], ids=["unacceptable version", "none"])
+def test_a_broker_that_lacks_version_5_is_read_with_3_1_1(transactional_db, site, feed, tmp_path, monkeypatch, answer):
+    sensor, port = add_sensor(site), feed.port
+    with mosquitto(tmp_path, port), older_broker(port, answer) as relay:
+        change_feed(feed, None, port=relay)
+        with reading(monkeypatch):
+            wait_for(lambda: not site.feeds.get().problem, 20)
+            send(feed, at(0, 1.4))
+            wait_for(lambda: len(store.read(sensor)), 20)
+    assert Alarm.objects.current().get(level="alarm").peak == 1.4
 
 
 def test_a_broker_that_refuses_says_why(feed, tmp_path):

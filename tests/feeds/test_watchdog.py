@@ -3,32 +3,11 @@ import pytest
 from apps.alarms.models import Alarm
 from apps.feeds import health, heartbeats
 from apps.feeds.watchdog import Watchdog
-from apps.sensors.register import add_sensors, new_sensor
+from apps.sensors import store
+from apps.sensors.lines import line_of
+from apps.sensors.quality import DataQuality
+from tests.feeds.watched import TAGS, Mine
 from tests.history import START, add_sensor, each_minute, upload
-
-TAGS = [f"T{number}" for number in range(30)]
-
-
-class Mine:
-    """Thirty sensors, read every 20 seconds, and a watchdog that looks as often."""
-
-    def __init__(self, site, sender, clock):
-        self.site, self.sender, self.clock, self.watchdog = site, sender, clock, Watchdog()
-        add_sensors(site, [new_sensor(site, tag, kind="methane") for tag in TAGS])
-        self.run(40)
-
-    def run(self, seconds, tags=TAGS, parts=heartbeats.PARTS, **unusual):
-        for _ in range(seconds // 20):
-            self.clock.now += 20_000
-            rows = [{"sensor": tag, "time": self.clock.now, "value": 0.1} | unusual.get(tag, {}) for tag in tags]
-            assert not rows or self.sender(rows).status_code == 201
-            for part in set(parts) - {heartbeats.WATCHDOG}:
-                heartbeats.beat(part, self.clock.now)
-            self.watchdog.look(self.clock.now)
-
-    @property
-    def open(self):
-        return sorted(self.site.alerts.filter(cleared_time=None).values_list("title", flat=True))
 
 
 @pytest.fixture
@@ -75,11 +54,40 @@ def test_only_good_readings_end_a_fault_or_an_over_range(mine):
     assert mine.open == []
 
 
-def test_an_over_range_between_two_looks_is_not_missed(mine):
-    now = mine.clock.now
-    rows = [{"time": now + 1, "value": None, "quality": "over_range"}, {"time": now + 2, "value": 0.1}]
-    mine.sender([row | {"sensor": "T0"} for row in rows])
-    assert mine.open == ["T0 is over range"]
+@pytest.mark.parametrize(("quality", "title"), [("over_range", "T0 is over range"), ("bad", "T0 is faulty")])
+def test_a_failure_between_two_looks_is_one_alert_even_in_a_late_batch_that_is_sent_again(mine, quality, title):
+    since = mine.clock.now
+    rows = [{"sensor": "T0", "time": since + step, "value": 0.1} for step in (1, 2)]
+    rows[0] |= {"value": None, "quality": quality}
+    mine.run(40, TAGS[1:])
+    mine.sender(rows)
+    mine.run(20)
+    assert mine.open == [title]
+    mine.run(20)
+    mine.sender(rows)
+    mine.run(20)
+    assert (mine.open, mine.site.alerts.get().needs_answer) == ([], True)
+
+
+def test_many_faults_between_two_looks_share_an_alert(mine):
+    mine.sender([{"sensor": tag, "time": mine.clock.now + 1, "value": None} for tag in TAGS])
+    mine.run(60)
+    assert (mine.open, mine.site.alerts.get().title) == ([], "30 sensors are faulty")
+
+
+def test_a_change_only_value_does_not_stand_through_the_servers_downtime(mine):
+    mine.site.sensors.filter(tag="T0").update(hold_seconds=7200)
+    mine.run(120, TAGS[1:])
+    stopped, mine.watchdog = mine.clock.now, Watchdog()
+    assert mine.open == []
+    mine.clock.now += 600_000
+    mine.run(100, TAGS[1:])
+    assert mine.open == ["T0 is silent"]
+    mine.run(20)
+    sensor, period = mine.site.sensors.get(tag="T0"), (START + 20_000, mine.clock.now + 1000)
+    gap = [stopped + 10_000, mine.clock.now]
+    assert [[one.start, one.end] for one in DataQuality(sensor, *period).gaps.longest] == [gap]
+    assert (line_of(sensor, store.summarise(sensor, *period), *period).gaps.tolist(), mine.open) == ([gap], [])
 
 
 def test_refused_readings_are_an_alarm(mine):

@@ -1,7 +1,10 @@
+import errno
 import uuid
 from datetime import timedelta
+from unittest.mock import Mock
 
 import pytest
+from django.db import OperationalError
 from django.utils import timezone
 
 from apps.jobs import queue, runner, upkeep
@@ -24,6 +27,11 @@ def refuse_once(job):
 
 def crash(job):
     return 1 / 0
+
+
+def fill_the_disk(job):
+    calls.append(job.pk)
+    raise OSError(errno.ENOSPC, "No space left on device")
 
 
 def be_cancelled(job):
@@ -90,6 +98,18 @@ def test_a_job_that_keeps_killing_its_worker_fails(queued):
         Job.objects.update(state=State.RUNNING, claim=uuid.uuid4(), heartbeat_at=timezone.now() - timedelta(minutes=2))
         upkeep.sweep(patience=1)
     assert "3 times. Its worker died" in after_running(job).error
+
+
+def test_a_job_that_keeps_filling_the_disk_fails_and_says_so(queued, run_jobs):
+    job = queued(fill_the_disk)
+    run_jobs()
+    assert (after_running(job).error, len(calls)) == ("It was cut short 3 times. The server's disk is full.", 3)
+
+
+def test_a_page_that_meets_a_failing_database_says_so(queued, engineer, monkeypatch):
+    monkeypatch.setattr(queue, "cancel", Mock(side_effect=OperationalError("the connection is closed")))
+    response = engineer.post(f"{queued(add).get_absolute_url()}cancel/")
+    assert (response.status_code, "The database is not available." in response.text) == (503, True)
 
 
 def test_a_recurring_job_is_one_row_that_runs_when_due(queued, settings, run_jobs):
