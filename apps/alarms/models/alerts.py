@@ -52,7 +52,7 @@ class Alert(Entry):
             )
         ]
         indexes = [
-            models.Index(fields=["site", "start_time"]),
+            models.Index(fields=["site", "start_time", "cleared_time"]),
             models.Index(fields=["site"], condition=models.Q(acknowledged_at=None), name="unanswered_alerts"),
             *lifecycle_indexes("alert"),
         ]
