@@ -175,7 +175,7 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name='alert',
-            index=models.Index(fields=['site', 'start_time'], name='alarms_aler_site_id_632aa1_idx'),
+            index=models.Index(fields=['site', 'start_time', 'cleared_time'], name='alarms_aler_site_id_af0da1_idx'),
         ),
         migrations.AddIndex(
             model_name='alert',
