@@ -6,7 +6,7 @@ from typing import Any
 from django.db.models import Q, QuerySet
 
 from apps.alarms.models import Alert, AlertKind, AlertLevel, Event
-from apps.sensors.readings import from_ms
+from apps.sensors.readings import EARLIEST, LATEST, from_ms
 from apps.sensors.selection import period
 from apps.sites.models import Site
 from minesafety.refusal import Refusal
@@ -32,9 +32,15 @@ def chosen_alerts(site: Site, options: Mapping[str, Any]) -> QuerySet[Alert]:
 def chosen_events(site: Site, options: Mapping[str, Any]) -> QuerySet[Event]:
     """By `kind`, `sensor`, `from` and `to`, newest first."""
     start, end = period(site, options)
-    events = site.alarm_events.filter(time__gte=start, time__lt=end, **_choice(options, "kind", Event.Kind.values))
+    events = site.alarm_events.filter(**_choice(options, "kind", Event.Kind.values))
+    if (start, end) != (EARLIEST, LATEST):  # or they could not be counted from an index alone
+        events = events.filter(time__gte=start, time__lt=end)
     if tag := _tag(options):
-        events = events.filter(Q(alarm__sensor__tag=tag) | Q(alert__sensor__tag=tag))
+        # Each half has its own index, where one test with an OR would read the site's whole log.
+        sensor = site.sensors.filter(tag=tag).values("pk")
+        ids = Event.objects.order_by().values("pk")
+        halves = ids.filter(alarm__sensor__in=sensor), ids.filter(alert__sensor__in=sensor)
+        events = events.filter(pk__in=halves[0].union(halves[1], all=True))
     return events.order_by("-pk").prefetch_related("user", "alarm__sensor", "alert__sensor")
 
 

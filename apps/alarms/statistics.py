@@ -1,5 +1,6 @@
 """How heavy the alarm load is, by the measures of ISA-18.2. Times are milliseconds since 1970."""
 
+import json
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -8,20 +9,23 @@ from itertools import chain
 from typing import Any
 
 import numpy as np
-from django.db.models import Max, Min
+from django.db.models import Case, F, Max, Min, When
 
 from apps.alarms.models import RANKS, Alarm, Alert, Basis, now_ms
 from apps.alarms.models.plans import LEVELS
 from apps.sensors import charts
-from apps.sensors.readings import to_ms
 from apps.sensors.selection import period
 from apps.sites.models import Site
+from minesafety.bulk import Milliseconds, as_json
 
 MINUTE, INTERVAL, DAY = 60_000, 600_000, 86_400_000
 USUAL_PERIOD = 30 * DAY
 FLOOD_ABOVE, FLOOD_ENDS_BELOW = 10, 5  # alarms in an interval
 CHATTER = 3  # in a minute
 MOST_BARS = 360
+WAIT = Milliseconds("acknowledged_at") - F("start_time")
+# Late ones are left out, as nobody could have answered them before they arrived.
+LIVE_WAIT = Case(When(is_historical=False, is_late=False, then=WAIT))
 
 
 @dataclass(frozen=True)
@@ -84,8 +88,11 @@ class Statistics:
         self._exceedances = Alarm.objects.current().filter(**begun).exclude(basis=Basis.CALIBRATION).order_by()
         self._alerts = Alert.objects.filter(**begun).order_by()
         self._points: dict[tuple[int | str, str], list[int]] = defaultdict(list)  # by sensor id or alert key, and level
-        for rows, name in ((self._exceedances, "sensor"), (self._alerts, "key")):
-            for source, level, time in rows.values_list(name, "level", "start_time"):
+        self._waits: list[int | None] = []
+        for rows, name, wait in ((self._exceedances, "sensor", LIVE_WAIT), (self._alerts, "key", WAIT)):
+            found = json.loads(as_json(rows.annotate(wait=wait), [name, "level", "start_time", "wait"]))
+            self._waits += [row[3] for row in found]
+            for source, level, time, _ in found:
                 self._points[source, level].append(time)
         self._times = np.sort(np.fromiter(chain(*self._points.values()), np.int64))
         self._counts = recent(self._times, INTERVAL)
@@ -113,13 +120,7 @@ class Statistics:
 
     @cached_property
     def median_seconds_to_acknowledge(self) -> float | None:
-        """Late ones are left out, as nobody could have answered them before they arrived."""
-        waits = [
-            to_ms(answered) - start
-            for rows in (self._exceedances.filter(is_historical=False, is_late=False), self._alerts)
-            for answered, start in rows.values_list("acknowledged_at", "start_time").exclude(acknowledged_at=None)
-            if answered
-        ]
+        waits = [wait for wait in self._waits if wait is not None]
         return max(float(np.median(waits)) / 1000, 0) if waits else None
 
     @property

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from django.db.models import Count
+from django.db.models import Count, Window
+from django.db.models.functions import RowNumber
 from django.http import Http404, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, render
 from django.template.loader import render_to_string
@@ -112,7 +113,9 @@ def groups(request: SiteRequest, site: Site, dataset: int) -> HttpResponse:
     context = set_context(site, dataset)
     waiting = Episode.objects.filter(dataset=dataset).waiting().exclude(suggestion__cluster=None)
     sizes = waiting.values_list("suggestion__cluster").annotate(size=Count("pk")).filter(size__gt=1).order_by("-size")
-    found = [
-        (size, list(waiting.filter(suggestion__cluster=leader).listed()[:9])) for leader, size in sizes[:GROUPS_SHOWN]
-    ]
+    largest = dict(sizes[:GROUPS_SHOWN])
+    place = Window(RowNumber(), partition_by="suggestion__cluster", order_by=["start_time", "id"])
+    firsts = waiting.filter(suggestion__cluster__in=largest).annotate(place=place).filter(place__lte=9)
+    shown = list(Episode.objects.filter(pk__in=list(firsts.values_list("pk", flat=True))).listed())
+    found = [(size, [one for one in shown if one.suggestion.cluster == leader]) for leader, size in largest.items()]
     return render(request, "anomalies/groups.html", context | {"groups": found})

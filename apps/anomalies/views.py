@@ -18,6 +18,7 @@ from apps.anomalies.models import Episode
 from apps.anomalies.sets import OWN_EPISODES, TASK, chosen_episodes, own_set, sets_of
 from apps.anomalies.thresholds import set_threshold, settings_of, threshold_of, watched_sensors
 from apps.anomalies.uploads import upload_curves, upload_labels
+from apps.sensors.selection import matching
 from apps.sites.access import SiteRequest, site_page
 from apps.sites.models import Site
 from apps.training.runs import start_run
@@ -103,6 +104,8 @@ def thresholds(request: SiteRequest, site: Site, dataset: int) -> HttpResponse:
         messages.success(
             request, f"Episodes of {sensor.tag} are being cut again at {threshold_of(sensor):g} {sensor.unit}."
         )
-        return redirect("thresholds", site.slug, dataset)
-    rows = [(sensor, settings_of(sensor), threshold_of(sensor)) for sensor in watched_sensors(site)]
-    return render(request, "anomalies/thresholds.html", context | {"rows": rows})
+        return redirect(request.get_full_path())
+    words = request.GET.get("q", "")
+    page = Paginator(matching(watched_sensors(site), words), 50).get_page(request.GET.get("page"))
+    rows = [(sensor, settings_of(sensor), threshold_of(sensor)) for sensor in page]
+    return render(request, "anomalies/thresholds.html", context | {"rows": rows, "page": page, "words": words})

@@ -11,9 +11,10 @@ from django.utils import timezone
 from apps.anomalies.sets import waiting_count
 from apps.datasets.summary import counted
 from apps.forecasts.current import SiteForecasts
+from apps.forecasts.drift import record_of_version
 from apps.jobs.models import UNFINISHED, Job, State
 from apps.reports import archive, schedules
-from apps.sensors.calibrations import due_dates
+from apps.sensors.calibrations import overdue_count
 from apps.sensors.models import Sensor
 from apps.sites.models import Site
 from apps.training import reviews
@@ -33,7 +34,7 @@ class Chore:
 def chores(site: Site, sensors: Sequence[Sensor], forecasts: SiteForecasts) -> list[Chore]:
     unsettled = sum(bool(sensor.needs) for sensor in sensors)
     uploads = site.uploads.filter(imported_at=None).exclude(job__state__in=UNFINISHED).count()
-    overdue = sum(due.is_overdue for due in due_dates(site))
+    overdue = overdue_count(site)
     affected = site.reports.filter(archive.STATES["affected"]).count()
     drafts = site.reports.filter(archive.STATES["draft"], asked_by=schedules.NAME).count()
     waiting = [
@@ -81,7 +82,8 @@ def _about_forecasts(site: Site, sensors: Sequence[Sensor], forecasts: SiteForec
         return [Chore("Train", "No methane forecast yet", url)] if is_due else []
     if not forecasts.version.beats_baseline:
         return [Chore("Retrain", "The forecast did no better than assuming no change, so it raises no alerts", url)]
-    return [Chore("Retrain", forecasts.drift, url, True)] if forecasts.drift else []
+    record = record_of_version(forecasts.version)  # since `forecasts` may hold only some sensors
+    return [Chore("Retrain", record.drift, url, True)] if record and record.drift else []
 
 
 def _under_way(job: Job) -> Chore:

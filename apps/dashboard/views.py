@@ -18,8 +18,11 @@ TILES_PER_PAGE = 30
 @never_cache
 @site_page()
 def home(request: SiteRequest, site: Site) -> HttpResponse:
-    status = Status(site)
-    page = Paginator(status.conditions, TILES_PER_PAGE).get_page(request.GET.get("page"))
+    number = request.GET.get("page", "1")
+    status = Status(
+        site, most_forecasts=TILES_PER_PAGE * int(number) if number.isdecimal() and len(number) < 6 else None
+    )
+    page = Paginator(status.conditions, TILES_PER_PAGE).get_page(number)
     end = status.now if status.is_live else status.data_ends or status.now
     tiles = list(zip(page, trends.trends([one.sensor.pk for one in page], end + 1), strict=True))
     context = {"status": status, "page": page, "tiles": tiles, "trend_hours": trends.HOURS}

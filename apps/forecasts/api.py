@@ -15,6 +15,8 @@ from apps.sensors.api import SELECTION, MineTime
 from apps.sensors.selection import chosen_sensors, period
 from apps.sites.rest import SiteAPI
 
+DAY = 86_400_000
+
 
 class LeadSerializer(serializers.Serializer):
     minutes = serializers.IntegerField()
@@ -90,7 +92,10 @@ class ForecastSerializer(serializers.ModelSerializer):
 
 @extend_schema(parameters=SELECTION)
 class History(SiteAPI, generics.ListAPIView):
-    """Every 20-minute forecast that was issued, and what then happened, by sensor and newest first."""
+    """Every 20-minute forecast that was issued, and what then happened, by sensor and newest first.
+
+    There is one a minute for each sensor, so without `from` it covers the day up to `to` or to the newest reading.
+    """
 
     queryset = Forecast.objects.none()
     serializer_class = ForecastSerializer
@@ -98,8 +103,10 @@ class History(SiteAPI, generics.ListAPIView):
     def get_queryset(self) -> Any:
         if not hasattr(self, "site"):
             return self.queryset
-        start, end = period(self.site, self.request.GET)
         sensors = chosen_sensors(self.site, self.request.GET.getlist("sensor"))
+        newest = max((sensor.last_time or 0 for sensor in sensors), default=0)
+        last = period(self.site, self.request.GET, end=newest)[1]
+        start, end = period(self.site, self.request.GET, start=last - DAY)
         rows = Forecast.objects.filter(sensor__in=sensors, origin__gte=start, origin__lt=end)
         return rows.order_by("-sensor_id", "-origin").prefetch_related("sensor")
 

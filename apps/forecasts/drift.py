@@ -3,14 +3,17 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 from apps.forecasts.models import MINUTE, Forecast, Outlook
+from apps.training.models import ModelVersion
 
 MEMORY_MINUTES = 24 * 60
 ENOUGH_MINUTES = 8 * 60
 LARGEST_MISS = 0.3  # % CH4; a larger one counts as this, or one unflagged calibration would outweigh a day
 NEGLIGIBLE = 0.005  # % CH4: half a count of a usual sensor
 TOLERANCE, LEAST_COVERAGE = 1.05, 0.8
+SUMS = ("scored_minutes", "squared_error", "squared_change", "missed_minutes")
 
 
 def note_outcome(outlook: Outlook, forecast: Forecast, actual: float, step: int) -> bool:
@@ -42,13 +45,15 @@ class Record:
         return ""
 
 
-def record_of(outlooks: Iterable[Outlook]) -> Record | None:
+def record_of_version(version: ModelVersion) -> Record | None:
+    outlooks = Outlook.objects.filter(version=version, sensor__kind="methane")
+    return record_of(outlooks.values_list(*SUMS, named=True))
+
+
+def record_of(outlooks: Iterable[Any]) -> Record | None:
     """None until enough forecasts have been scored."""
     scored = [outlook for outlook in outlooks if outlook.scored_minutes >= ENOUGH_MINUTES]
     if not scored:
         return None
-    minutes, error, change, missed = (
-        sum(getattr(outlook, name) for outlook in scored)
-        for name in ("scored_minutes", "squared_error", "squared_change", "missed_minutes")
-    )
+    minutes, error, change, missed = (sum(getattr(outlook, name) for outlook in scored) for name in SUMS)
     return Record(math.sqrt(error / minutes), math.sqrt(change / minutes), 1 - missed / minutes)

@@ -12,6 +12,7 @@ from apps.reports import archive
 from apps.reports.choosing import SUBJECTS, chosen_report
 from apps.reports.files import download_now, is_small
 from apps.reports.models import Kind, Signature, StoredReport
+from apps.reports.stints import with_figures
 from apps.sensors.api import SELECTION, MineTime
 from apps.sites.rest import SiteAPI
 
@@ -87,7 +88,9 @@ class Figures(SiteAPI):
 
     @extend_schema(parameters=CHOICE)
     def get(self, request: Request, site: str) -> Response:
-        return Response(self.get_serializer(chosen_report(self.site, request.GET, request.GET.getlist("sensor"))).data)
+        report = chosen_report(self.site, request.GET, request.GET.getlist("sensor"))
+        report.stints = list(with_figures(report.stints))
+        return Response(self.get_serializer(report).data)
 
 
 class ReportFile(SiteAPI):

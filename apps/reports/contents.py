@@ -11,7 +11,7 @@ from apps.reports.document import FORMAT, MOST_ROWS, Cell, Document, Table
 from apps.reports.models import Kind
 from apps.reports.report import Report
 from apps.reports.sections import alarms, context, incident, model_card, sensors
-from apps.reports.stints import Stint
+from apps.reports.stints import Stint, with_figures
 from apps.sensors.models import Sensor
 from apps.sensors.readings import now_ms
 from apps.sites.templatetags.mine import when
@@ -24,7 +24,7 @@ def compose(
 ) -> Document:
     site, now, is_model = report.site, now_ms() // 1000 * 1000, report.kind == Kind.MODEL
     with_data = []
-    for done, stint in enumerate(report.stints):  # this is where the readings are read
+    for done, stint in enumerate(with_figures(report.stints)):  # this is where the readings are read
         progress(done / len(report.stints))
         with_data += [stint.sensor] * stint.has_data
     with timezone.override(site.zone):
@@ -54,7 +54,7 @@ def compose(
 
 def preview(report: Report, some: Sequence[Sensor], most_rows: int) -> dict[str, Any]:
     """The start of each table, for a page. Only the readings of `some` sensors are read."""
-    stints = [stint for stint in report.stints if stint.sensor in some]
+    stints = list(with_figures(report.stints_of(some)))
     return {"period": _period(report), "remarks": _remarks(report), "tables": _tables(report, stints, most_rows)}
 
 
@@ -64,7 +64,7 @@ def _tables(report: Report, stints: Sequence[Stint], most: int) -> list[Table]:
     figures, exceedances = sensors.sensors(report, stints), alarms.exceedances(report, most)
     if report.kind == Kind.REGISTER:
         return [
-            alarms.by_sensor(report),
+            alarms.by_sensor(report, most),
             exceedances,
             alarms.superseded(report, most),
             context.changes(report),

@@ -10,6 +10,7 @@ from typing import Any
 
 from apps.reports.models import Kind
 from apps.reports.report import Report, digest
+from apps.reports.stints import with_figures
 from apps.sensors import store
 
 Evidence = dict[str, dict[str, str]]
@@ -49,7 +50,7 @@ def records(report: Report) -> Evidence:
 
 def readings(report: Report) -> Evidence:
     """Durations are left out, since the first reading after the period may move them by a step."""
-    found = [stint.figures for stint in report.stints]
+    found = [stint.figures for stint in with_figures(report.stints)]
     rows = [
         (one.sensor.tag, one.count, one.peak and astuple(one.peak), one.mean and f"{one.mean:.3g}")
         for one in found

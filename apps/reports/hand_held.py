@@ -1,7 +1,7 @@
 """Readings that people take with a hand-held instrument beside a fixed sensor. Where they disagree, both are kept."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -19,6 +19,7 @@ from apps.sensors.models import Sensor
 from apps.sensors.placements import limits_at
 from apps.sensors.readings import CLOCK_ERROR, now_ms, to_ms
 from apps.sensors.selection import chosen_sensors
+from apps.sensors.store.spells import spells_each
 from apps.sites.models import Site
 from apps.sites.templatetags.mine import amount, when
 from minesafety.refusal import Refusal
@@ -75,9 +76,15 @@ def in_sensors_unit(reading: HandReading) -> float:
     return convert(reading.value, reading.sensor.kind, reading.unit, reading.sensor.unit)
 
 
-def fixed_value(reading: HandReading) -> float | None:
-    """What the fixed sensor was reading at that moment, if anything."""
-    for part in store.spells(reading.sensor, reading.time, reading.time + 1):
+def beside_fixed(readings: Iterable[HandReading]) -> list[tuple[HandReading, float | None]]:
+    """Each with what the fixed sensor was reading at that moment, if anything."""
+    listed = list(readings)
+    each = spells_each([(one.sensor, one.time, one.time + 1) for one in listed])
+    return list(zip(listed, map(_standing_value, each), strict=True))
+
+
+def _standing_value(parts: Iterable[store.Spells]) -> float | None:
+    for part in parts:
         if len(part.measured) and not np.isnan(value := part.measured.values[-1]):
             return float(value)
     return None

@@ -31,7 +31,7 @@ def page(request: SiteRequest, site: Site) -> HttpResponse:
         messages.success(request, f"Entered the reading at {reading.sensor}.")
         return redirect("hand-readings", site.slug)
     shown = Paginator(site.hand_readings.select_related("sensor"), PER_PAGE).get_page(request.GET.get("page"))
-    rows = [(one, hand_held.level_of(one), hand_held.fixed_value(one)) for one in shown]
+    rows = [(one, hand_held.level_of(one), fixed) for one, fixed in hand_held.beside_fixed(shown)]
     sensors = site.sensors.values_list("tag", "name", "unit")
     return render(request, "reports/hand_held.html", {"page": shown, "rows": rows, "sensors": sensors})
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, time, timedelta
 from functools import cached_property
@@ -109,17 +110,26 @@ class Report:
 
     @cached_property
     def whereabouts(self) -> Whereabouts:
-        return Whereabouts(self.site)
+        return Whereabouts(self.site, self._all_sensors)
+
+    @cached_property
+    def _all_sensors(self) -> list[Sensor]:
+        return list(self.site.sensors.all())
 
     @cached_property
     def sensors(self) -> list[Sensor]:
         if self.kind == Kind.MODEL:
             return []
-        by_tag, order = {sensor.tag: sensor for sensor in self.site.sensors.all()}, list(KINDS)
+        by_tag, order = {sensor.tag: sensor for sensor in self._all_sensors}, list(KINDS)
         if self.kind == Kind.INCIDENT:
             return [by_tag[tag] for tag in dict.fromkeys([*self._involved(), *self.tags]) if tag in by_tag]
         chosen = [by_tag[tag] for tag in self.tags or by_tag if tag in by_tag]
         return sorted(chosen, key=lambda sensor: order.index(sensor.kind))
+
+    @property
+    def sensor_ids(self) -> Any:
+        """For a filter, which would take milliseconds over a list of hundreds."""
+        return [sensor.pk for sensor in self.sensors] if self.is_partial else self.site.sensors.values("pk")
 
     def _involved(self) -> list[str]:
         """The incident's sensor, its neighbours at that time, and others that were over a limit meanwhile."""
@@ -132,7 +142,10 @@ class Report:
 
     @cached_property
     def stints(self) -> list[Stint]:
-        return [one for sensor in self.sensors for one in stints_of(sensor, self.whereabouts, self.start, self.end)]
+        return self.stints_of(self.sensors)
+
+    def stints_of(self, sensors: Sequence[Sensor]) -> list[Stint]:
+        return [one for sensor in sensors for one in stints_of(sensor, self.whereabouts, self.start, self.end)]
 
     def _in_period(self) -> Alarms:
         return Alarm.objects.current().filter(site=self.site).during(self.start, self.end)
@@ -161,7 +174,7 @@ class Report:
 
     @property
     def calibrations(self) -> QuerySet[Calibration]:
-        return calibrations_during(self.sensors, self.start, self.end).reverse()
+        return calibrations_during(self.sensor_ids, self.start, self.end).reverse()
 
     @property
     def hand_readings(self) -> QuerySet[HandReading]:

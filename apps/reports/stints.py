@@ -1,5 +1,6 @@
 """A period cut wherever a sensor's place or limits changed, so that no figure mixes two places or two limits."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -7,7 +8,7 @@ from apps.sensors.limits import Limits
 from apps.sensors.models import Placement, Sensor
 from apps.sensors.placements import Whereabouts
 from apps.sensors.readings import LATEST
-from apps.sensors.statistics import Statistics, statistics
+from apps.sensors.statistics import Statistics, statistics, statistics_each
 from apps.sensors.timeline import clipped
 
 
@@ -40,6 +41,16 @@ class Stint:
         if peak is None:
             return ""
         return self.limits.level_at(float("inf") if peak.value is None or peak.over_range else peak.value)
+
+
+def with_figures(stints: Sequence[Stint]) -> Iterator[Stint]:
+    """Each in turn, with its figures worked out. Asked one by one, each would make queries of its own."""
+    unread = [stint for stint in stints if "figures" not in vars(stint)]
+    each = statistics_each((stint.sensor, stint.start, stint.end) for stint in unread)
+    for stint in stints:
+        if "figures" not in vars(stint):
+            stint.figures = next(each)
+        yield stint
 
 
 def place_at(sensor: Sensor, whereabouts: Whereabouts, time: int) -> str:

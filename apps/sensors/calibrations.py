@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from operator import attrgetter
 from typing import Any
 
-from django.db.models import Max, Q, QuerySet
+from django.db.models import BigIntegerField, OuterRef, QuerySet, Subquery
+from django.db.models.functions import Cast
 
 from apps.sensors.history import iso_or_blank
 from apps.sensors.models import Calibration, Sensor
@@ -42,14 +43,24 @@ def calibrations_during(sensors: Iterable[Sensor], start: int, end: int) -> Quer
 
 
 def due_dates(site: Site) -> list[Due]:
-    """Of each sensor in service that has an interval, the soonest first. A calibration that failed does not count."""
-    counts = Q(calibrations__is_over=True) & ~Q(calibrations__outcome__in=Calibration.NOT_DONE)
-    sensors = site.sensors.filter(is_retired=False, calibration_days__isnull=False)
-    dues = [
-        Due(sensor, sensor.last, sensor.last and sensor.last + (sensor.calibration_days or 0) * DAY)
-        for sensor in sensors.annotate(last=Max("calibrations__end_time", filter=counts))
-    ]
+    """Of each sensor in service that has an interval, the soonest first."""
+    dues = [Due(sensor, sensor.last, sensor.due) for sensor in _with_dates(site)]
     return sorted(dues, key=lambda due: (due.time or LATEST, due.sensor.tag))
+
+
+def overdue_count(site: Site) -> int:
+    return _with_dates(site).filter(due__lt=now_ms()).count()
+
+
+def _with_dates(site: Site) -> QuerySet[Any]:
+    """A calibration that failed does not count."""
+    done = Calibration.objects.filter(sensor=OuterRef("pk"), is_over=True).exclude(outcome__in=Calibration.NOT_DONE)
+    sensors = site.sensors.filter(is_retired=False, calibration_days__isnull=False)
+    last, days = (
+        Subquery(done.order_by("-end_time").values("end_time")[:1]),
+        Cast("calibration_days", BigIntegerField()),
+    )
+    return sensors.annotate(last=last, due=last + days * DAY)
 
 
 def chosen_calibrations(site: Site, options: Mapping[str, Any]) -> QuerySet[Calibration]:

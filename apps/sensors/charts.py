@@ -20,6 +20,7 @@ Figure = dict[str, Any]
 Trace = dict[str, Any]
 
 PANEL_HEIGHT, TITLE_HEIGHT = 150, 34  # pixels
+MOST_BUCKETS = 1500
 LINES = {  # colour, dash and the place of the label
     "warning": ("var(--warning)", "dot", "start"),
     "alarm": ("var(--alarm)", "dash", "end"),
@@ -94,10 +95,10 @@ def readings_figure(sensors: Sequence[Sensor], start: int, end: int, panel_heigh
         "annotations": [],
     }
     data: list[Trace] = []
-    for index, (sensor, axis) in enumerate(zip(sensors, names, strict=True)):
+    margin = (end - start) // 50  # so that the line runs off the edges
+    summaries = store.summarise_each(sensors, start - margin, end + margin, MOST_BUCKETS)
+    for index, (sensor, axis, summary) in enumerate(zip(sensors, names, summaries, strict=True)):
         top = 1 - (index * (panel_height + TITLE_HEIGHT) + TITLE_HEIGHT) / height
-        margin = (end - start) // 50  # so that the line runs off the edges
-        summary = store.summarise(sensor, start - margin, end + margin)
         low, high = value_range(sensor, summary.readings, start, end)
         layout[axis.replace("y", "yaxis")] = {
             "domain": [max(top - panel_height / height, 0), top],

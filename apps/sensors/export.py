@@ -20,7 +20,7 @@ def readings_csv(site: Site, sensors: Sequence[Sensor], start: int, end: int) ->
     sensors = sorted(sensors, key=lambda sensor: sensor.tag)
     tags = pa.array([csv_text([[sensor.tag]])[:-1] for sensor in sensors], pa.string())
     for window in store.windows(sensors, start, end, READINGS_AT_ONCE):
-        parts = [store.read(sensor, *window) for sensor in sensors]
+        parts = list(store.read_each(sensors, *window))
         owners = np.repeat(np.arange(len(parts)), [len(part) for part in parts])
         readings = Readings.join(parts)
         order = np.argsort(readings.times, kind="stable")

@@ -26,10 +26,13 @@ class Neighbours(NamedTuple):
 class Whereabouts:
     """All of a site's placements from one query, for asking about many sensors."""
 
-    def __init__(self, site: Site | int) -> None:
+    def __init__(self, site: Site | int, sensors: Iterable[Sensor] = ()) -> None:
+        """A caller who holds all of the site's `sensors` spares loading them again."""
+        rows, known = Placement.objects.filter(sensor__site=site), {sensor.pk: sensor for sensor in sensors}
         self._rows: dict[int, list[Placement]] = defaultdict(list)
         self._airways: dict[str, set[int]] = defaultdict(set)  # the sensors that were ever in each
-        for row in Placement.objects.filter(sensor__site=site).select_related("sensor").order_by("since", "pk"):
+        for row in (rows if known else rows.select_related("sensor")).order_by("since", "pk"):
+            row.sensor = known.get(row.sensor_id) or row.sensor
             self._rows[row.sensor_id].append(row)
             self._airways[row.airway].add(row.sensor_id)
 

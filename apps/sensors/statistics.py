@@ -1,5 +1,6 @@
 """A sensor's figures for a period, from every reading. Reports and the data-quality page share them."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -10,6 +11,7 @@ from apps.sensors.limits import FALLS, LEVEL_NAMES, sign_of
 from apps.sensors.limits import hazard as hazard_of
 from apps.sensors.models import Sensor
 from apps.sensors.readings import Quality, Readings, to_ms
+from apps.sensors.store.spells import spells_each
 
 
 @dataclass(frozen=True)
@@ -95,7 +97,12 @@ class Statistics:
 
 
 def statistics(sensor: Sensor, start: int, end: int) -> Statistics:
-    figures = Statistics(sensor, start, end)
-    for part in store.spells(sensor, figures.start, figures.end):
-        figures.add(part)
-    return figures
+    return next(statistics_each([(sensor, start, end)]))
+
+
+def statistics_each(periods: Iterable[tuple[Sensor, int, int]]) -> Iterator[Statistics]:
+    each = [Statistics(*period) for period in periods]
+    for figures, parts in zip(each, spells_each([(one.sensor, one.start, one.end) for one in each]), strict=True):
+        for part in parts:
+            figures.add(part)
+        yield figures

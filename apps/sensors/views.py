@@ -2,7 +2,7 @@ from collections.abc import Sequence
 from urllib.parse import urlencode
 
 from django.core.paginator import Paginator
-from django.db.models import OuterRef, Q, Subquery
+from django.db.models import OuterRef, Subquery
 from django.http import HttpResponse, HttpResponseBase, JsonResponse
 from django.shortcuts import get_object_or_404, render
 
@@ -11,7 +11,7 @@ from apps.sensors.export import readings_csv
 from apps.sensors.history import history_of
 from apps.sensors.models import Placement, Sensor
 from apps.sensors.readings import now_ms
-from apps.sensors.selection import chosen_sensors, period
+from apps.sensors.selection import chosen_sensors, matching, period
 from apps.sites.access import SiteRequest, site_page
 from apps.sites.models import Site
 from minesafety.refusal import Refusal
@@ -24,7 +24,7 @@ SPANS = {"Last hour": 1, "8 hours": 8, "Day": 24, "Week": 168, "Month": 744}  # 
 @site_page()
 def sensors(request: SiteRequest, site: Site) -> HttpResponse:
     words = request.GET.get("q", "").strip("\0 ")
-    rows = site.sensors.filter(Q(tag__icontains=words) | Q(name__icontains=words) | Q(kind__iexact=words))
+    rows = matching(site.sensors.all(), words)
     airway = Placement.objects.filter(sensor=OuterRef("pk")).values("airway")[:1]
     page = Paginator(rows.annotate(airway=Subquery(airway)).order_by("is_retired", "tag"), 100).get_page(
         request.GET.get("page")

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Count, QuerySet
 
 from apps.alarms.board import RANK
 from apps.alarms.models import RANKS, Alarm, Alert, Basis, Entry
@@ -70,10 +70,13 @@ def alerts(report: Report, most: int) -> Table:
     return table("Faults, fire and other alarms", columns, rows, sheet="Other alarms", total=report.alerts.count())
 
 
-def by_sensor(report: Report) -> Table:
-    """The count, total time and peak that AQ 6201 asks of an alarm record."""
+def by_sensor(report: Report, most: int) -> Table:
+    """The count, total time and peak that AQ 6201 asks of an alarm record, for at most so many of the worst sensors."""
+    alike = report.alarms.order_by().values_list("sensor", "level", "rule", "basis", "limit").annotate(Count("pk"))
+    worst_first = [row[0] for row in sorted(alike, key=lambda row: (-RANKS[row[1]], -row[-1], row[0]))]
+    chosen = list(dict.fromkeys(worst_first))[:most]
     groups: dict[tuple[Any, ...], list[Alarm]] = defaultdict(list)
-    for one in _with_sensors(report, report.alarms):
+    for one in _with_sensors(report, report.alarms.filter(sensor__in=chosen)):
         place = place_at(one.sensor, report.whereabouts, one.start_time)
         groups[one.sensor.tag, place, -one.rank, one.rule, one.basis, one.limit].append(one)
     rows = []
@@ -92,7 +95,7 @@ def by_sensor(report: Report) -> Table:
     columns = [column("Sensor", 0, SENSOR["sheet"] | {"Remarks": 30}), LEVEL, LIMIT, number_column("Count", 40)]
     columns += [number_column("Time over", 70, {"Minutes over": 12}), PEAK, number_column("No cause", 46)]
     remark = f"An exceedance that runs past either end of the period is counted whole. {THROUGH_GAPS}"
-    return table("By sensor", columns, rows, remark=remark)
+    return table("By sensor", columns, rows, total=len(worst_first), remark=remark)
 
 
 def by_part(report: Report) -> Table:

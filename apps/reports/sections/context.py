@@ -44,8 +44,8 @@ def _calibration(report: Report, one: Calibration) -> list[Cell]:
 
 def hand_readings(report: Report, most: int, empty: str = "") -> Table:
     rows: list[list[Cell]] = []
-    for one in report.hand_readings[:most]:
-        value, unit, fixed = hand_held.in_sensors_unit(one), one.sensor.unit, hand_held.fixed_value(one)
+    for one, fixed in hand_held.beside_fixed(report.hand_readings[:most]):
+        value, unit = hand_held.in_sensors_unit(one), one.sensor.unit
         said = [one.taken_by, one.instrument, one.note, one.entered_by, one.struck_out]
         note = ". ".join(filter(None, [f"Entered by {one.entered_by}", one.struck_out]))
         taken: Cell = {"text": amount(value, unit), "tone": hand_held.level_of(one), "values": [value, unit]}
@@ -81,7 +81,7 @@ def outages(report: Report, with_gaps: bool = False) -> Table:
 
 def changes(report: Report) -> Table:
     """Who changed a limit or moved a sensor, with effect from within the period."""
-    within = {"sensor__in": report.sensors, "since__gt": report.start, "since__lt": report.end}
+    within = {"sensor__in": report.sensor_ids, "since__gt": report.start, "since__lt": report.end}
     found = [
         (one.since, one.sensor, f"{one.get_action_display()}: {one.place}", one.by, one.reason)
         for one in Placement.objects.filter(**within).select_related("sensor")
