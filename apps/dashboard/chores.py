@@ -68,7 +68,7 @@ def _failures(site: Site) -> list[Chore]:
         Chore("Failed", f"{job.title}: {job.error}", job.get_absolute_url(), True) for job in recent[:MOST_JOBS]
     ]
     # Its error may name another site, so only the installation's administrators read it, on the page of jobs.
-    if Job.objects.filter(site=None, state=State.FAILED).exists():
+    if Job.objects.filter(site=None, url="", state=State.FAILED).exists():  # one with a page says so there
         text = "A routine job on the server. Forecasts and episodes may be behind."
         failures.append(Chore("Failed", text, reverse("jobs", args=[site.slug]), True))
     return failures

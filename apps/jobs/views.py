@@ -13,7 +13,7 @@ from apps.sites.models import Site
 @site_page()
 def jobs(request: SiteRequest, site: Site) -> HttpResponse:
     page = Paginator(site.jobs.select_related("created_by"), 50).get_page(request.GET.get("page"))
-    failing = Job.objects.filter(site=None, state=State.FAILED) if request.user.is_superuser else []
+    failing = Job.objects.filter(site=None, url="", state=State.FAILED) if request.user.is_superuser else []
     return render(request, "jobs/jobs.html", {"page": page, "failing": failing})
 
 

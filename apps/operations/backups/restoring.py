@@ -55,7 +55,7 @@ def restore(path: Path, rehearsal: bool = False, progress: Progress = lambda fra
             with connection.constraint_checks_disabled(), transaction.atomic():
                 _check_empty()
                 _put_database(backup, schema, progress)
-                _settle(rehearsal)
+                settle(rehearsal)
                 connection.check_constraints()
         except (OSError, DatabaseError) as error:
             raise Refusal(f"Nothing was restored: {error}") from None
@@ -171,7 +171,7 @@ def _drop_tables() -> None:
             cursor.execute(f"DROP TABLE IF EXISTS {connection.ops.quote_name(name)}{cascade}")
 
 
-def _settle(rehearsal: bool) -> None:
+def settle(rehearsal: bool) -> None:
     """Other unfinished jobs go on, as after a power cut. But a restore may be meant to undo a deletion."""
     unfinished = Job.objects.filter(state__in=UNFINISHED)
     stopped = unfinished.filter(function__startswith="apps.operations.") | unfinished.filter(in_foreground=True)
