@@ -1,6 +1,6 @@
 """A fresh forecast for 500 simulated methane sensors, from the readings store to stored forecasts and alerts.
 
-python -m benchmarks.forecast_refresh [--interval SECONDS] [--sensors N]
+python -m benchmarks.forecast_refresh [--interval SECONDS] [--sensors N] [--model M]
 """
 
 import argparse
@@ -35,7 +35,7 @@ def timed(work: Callable[[], object]) -> tuple[float, float]:
     return time.perf_counter() - wall, time.process_time() - cpu
 
 
-def measure(sensors: int, interval: int) -> None:
+def measure(sensors: int, interval: int, model: str) -> None:
     from django.contrib.auth.models import User
     from django.core.management import call_command
     from django.test import Client
@@ -44,6 +44,7 @@ def measure(sensors: int, interval: int) -> None:
     from apps.alarms.revisions import revise
     from apps.forecasts.current import site_forecasts
     from apps.jobs.runner import run_here
+    from apps.sensors import store
     from apps.sensors.readings import Readings, from_ms
     from apps.sites.sites import create_site
     from apps.training.runs import start_run
@@ -64,17 +65,19 @@ def measure(sensors: int, interval: int) -> None:
             draft.add(source, draft.sensor(f"T{sensor}", kind="methane"), readings(sensor, 0, HISTORY))
     site.sensors.update(warning=0.8, alarm=1.0)
     print("work,wall_seconds,cpu_seconds")
-    run = start_run(site, "forecast", "benchmark", in_foreground=True)
-    report("train auto", [timed(partial(run_here, run.job))])
+    run = start_run(site, "forecast", "benchmark", model=model, in_foreground=True)
+    report(f"train {model}", [timed(partial(run_here, run.job))])
     samples, fed = [], HISTORY
     # The last three refreshes also score the first three.
     for minute in [*range(HISTORY + 1, HISTORY + 4), *range(HISTORY + 21, HISTORY + 24)]:
         with patch("django.utils.timezone.now", return_value=from_ms(START + minute * MINUTE)):
             site.revisions.update(published_at=from_ms(START))
             ingest(site, {f"T{sensor}": readings(sensor, fed, minute) for sensor in range(sensors)})
+            store.tidy()
             samples.append(timed(partial(refresh_site, site)))
             assert all(row.origin == START + minute * MINUTE for row in site_forecasts(site).sensors)
         fed = minute
+    report("first refresh", samples[:1])
     report("refresh", samples[3:])
     with patch("django.utils.timezone.now", return_value=from_ms(START + fed * MINUTE)):
         client = Client(headers={"Host": "localhost"})
@@ -90,11 +93,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sensors", type=int, default=500)
     parser.add_argument("--interval", type=int, default=10, choices=[1, 2, 5, 10, 30, 60], help="between readings")
+    parser.add_argument("--model", default="auto")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home:
         os.environ.update(DATABASE_URL="", MINESAFETY_HOME=home, DJANGO_SETTINGS_MODULE="minesafety.settings")
         django.setup()
-        measure(options.sensors, options.interval)
+        measure(options.sensors, options.interval, options.model)
 
 
 if __name__ == "__main__":
