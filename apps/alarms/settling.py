@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from operator import attrgetter
 
+from django.db import connection
 from django.db.models import F, Value
 from django.db.models.functions import Coalesce, Least
 from django.utils import timezone
@@ -26,7 +27,8 @@ GROWING = ("end_time", "returned_time", "dips_ms", "peak", "peak_time")  # the f
 
 def lock(site: Site) -> None:
     """Within a transaction: wait for others who are changing the site's alarms. SQLite has done so already."""
-    Site.objects.select_for_update(no_key=True).get(pk=site.pk)
+    if connection.features.has_select_for_update:
+        Site.objects.select_for_update(no_key=True).values("pk").get(pk=site.pk)
 
 
 def settle_each(arrivals: Sequence[tuple[Sensor, int, int]]) -> None:

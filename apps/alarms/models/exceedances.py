@@ -2,6 +2,7 @@ from typing import Any
 
 from django.conf import settings
 from django.db import models
+from django.db.models.expressions import RawSQL
 from django.urls import reverse
 
 from apps.alarms.models.entries import Entry, lifecycle_indexes
@@ -42,8 +43,9 @@ class Basis(models.TextChoices):
     CALIBRATION = "calibration", "During calibration"
 
 
-def _drafts() -> models.QuerySet[Revision]:
-    return Revision.objects.filter(published_at=None)
+def _drafts() -> RawSQL:
+    """As a queryset it would take longer to build than a live batch's statements take to run."""
+    return RawSQL(f"SELECT id FROM {Revision._meta.db_table} WHERE published_at IS NULL", [])
 
 
 class Alarms(models.QuerySet["Alarm"]):
