@@ -109,6 +109,8 @@ def _unusual_value(given: Any, quality: int) -> tuple[float, int]:
         value = math.nan if given is None else float(given)
     except (TypeError, ValueError, OverflowError):
         value = math.inf
+    if math.isinf(value) and quality == Quality.OVER_RANGE:  # such as ">4": it tells of gas, with or without a number
+        return math.nan, quality
     if math.isinf(value):
         raise Refusal("The value must be a number, or null for a failed reading.")
     return value, max(quality, Quality.BAD) if math.isnan(value) else quality

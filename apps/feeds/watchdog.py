@@ -19,6 +19,7 @@ from apps.feeds.interruptions import last_return, note_interruption
 from apps.feeds.silence import Pulse, pulses, watched_sensors
 from apps.sensors.readings import now_ms
 from apps.sites.models import Site
+from minesafety.unavailable import why_unavailable
 
 logger = logging.getLogger(__name__)
 RESTARTING = 60_000  # ms in which a part that has died is expected back
@@ -118,7 +119,7 @@ def _noting(failed: set[str], name: str) -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        logger.exception("The watchdog's check of %s failed", name)
+        logger.error("The watchdog's check of %s failed: %s", name, error, exc_info=not why_unavailable(error))
         failed.add(name)
         if isinstance(error, Error):
             connection.close_if_unusable_or_obsolete()

@@ -111,6 +111,15 @@ def test_an_unclear_file_is_read_once_the_setting_is_given(site, watcher):
     assert values(sensor) == [0.3]
 
 
+def test_a_growing_file_that_is_refused_goes_on_being_reported(site, watcher, monkeypatch):
+    write(watcher, HEADER + "03/04/2026 08:00:00,T1,0.3\n")
+    write(watcher, "03/04/2026 08:00:01,T1,0.3\n")
+    assert site.feeds.get().refused_count == 1
+    monkeypatch.setattr("apps.feeds.folder.watching.REMINDER_SECONDS", 0)
+    write(watcher, "03/04/2026 08:00:02,T1,1.3\n")
+    assert site.feeds.get().refused_count == 2
+
+
 def test_links_and_temporary_files_are_not_read(site, watcher, tmp_path):
     (tmp_path / "log.csv").write_text(HEADER + line(0, 1))
     (watcher.folder / "link.csv").symlink_to(tmp_path / "log.csv")

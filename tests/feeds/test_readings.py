@@ -67,6 +67,13 @@ def test_no_value_is_a_bad_reading(site, sender, value):
     assert (site.sensors.get().last_value, site.sensors.get().last_quality_word) == (None, "bad")
 
 
+@pytest.mark.parametrize("value", [">4", None, float("inf")])
+def test_over_range_with_no_number_is_still_gas(site, sender, value):
+    add_sensor(site)
+    assert sender([READING | {"value": value, "quality": "over_range"}]).status_code == 201
+    assert Alarm.objects.current().get(level="alarm").over_range
+
+
 def test_times_may_be_numbers_and_the_repeated_hour_is_read_as_now(site, sender, clock):
     site.timezone, clock.now = "Europe/Warsaw", 1_792_891_800_000  # 02:30 for the second time, on 25 October 2026
     site.save()

@@ -22,7 +22,7 @@ from minesafety.refusal import Refusal
 
 logger = logging.getLogger(__name__)
 SUFFIXES = (".csv", ".tsv", ".txt")
-PAUSE_SECONDS, LOCKED_SECONDS = 0.5, 60
+PAUSE_SECONDS, LOCKED_SECONDS, REMINDER_SECONDS = 0.5, 60, 120
 TURN_SECONDS = 1.0  # after which it looks for newer files before going on with old ones
 
 
@@ -45,6 +45,7 @@ class Watcher:
         self._records = {record.name: record for record in feed.files.all()}
         self._still: dict[str, tuple[Stamp, float]] = {}  # by name: how the file has been, and since when
         self._growing: set[str] = set()
+        self._refused_at = time.monotonic()
 
     def look(self) -> bool:
         """Reads what is new, newest first. Says whether it came to every file."""
@@ -140,13 +141,15 @@ class Watcher:
             logger.exception("Reading %s failed", record.name)
             self._refuse(record, f"{record.name}: It cannot be read ({type(error).__name__}).")
         else:
+            record.problem = record.problem if record.header else ""
             if not record.header and portion.end:
                 # A table with no header still needs a sign that its start has been read.
-                record.header, record.problem = b"".join(text.splitlines(True)[:header_lines]) or b"\n", ""
+                record.header = b"".join(text.splitlines(True)[:header_lines]) or b"\n"
 
     def _refuse(self, record: WatchedFile, problem: str) -> None:
-        if printable(problem) != record.problem:
-            record.problem = printable(problem)
+        """Again now and then, or the alarm would end while a growing file is still being refused."""
+        if printable(problem) != record.problem or time.monotonic() - self._refused_at > REMINDER_SECONDS:
+            record.problem, self._refused_at = printable(problem), time.monotonic()
             note_refusals(self.feed, [problem])
 
 
