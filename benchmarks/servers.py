@@ -29,12 +29,12 @@ def free_port() -> int:
         return probe.getsockname()[1]
 
 
-def wait_for(condition: Callable[[], T], seconds: float = 120, pause: float = 0.1) -> T:
+def wait_for(condition: Callable[[], T], seconds: float = 120) -> T:
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         if time.monotonic() > deadline:
             raise TimeoutError(f"Still false after {seconds} s: {condition}")
-        time.sleep(pause)
+        time.sleep(0.1)
     return result
 
 
@@ -193,7 +193,7 @@ class Installation:
         port = port or free_port()
         self.home.mkdir(parents=True, exist_ok=True)
         log = self.home / f"serve-{time.time_ns()}.log"
-        with log.open("w") as output:
+        with log.open("a") as output:
             # In a session of its own, as a service is. Linux shares the processor out between sessions.
             options = {"stdout": output, "stderr": output, "start_new_session": True}
             process = self.start("serve", "--no-browser", "--port", port, *arguments, **options)

@@ -14,6 +14,7 @@ from apps.sensors.models import Sensor
 from apps.sites.models import Site
 from apps.training.models import Activation, ModelVersion
 from apps.training.versions import active_version
+from minesafety.refusal import Refusal
 
 logger = logging.getLogger(__name__)
 RETRY = timedelta(minutes=1)  # after the model could not be loaded
@@ -23,6 +24,8 @@ def refresh_all(job: Job | None = None) -> None:
     for site in Site.objects.filter(pk__in=Activation.objects.filter(task=TASK, undone_at=None).values("site")):
         try:
             refresh_site(site)
+        except Refusal as refusal:
+            logger.warning("The forecasts of %s could not be refreshed: %s", site.slug, refusal)
         except Exception:  # one site's fault must not stop the others' forecasts; its own page shows none
             logger.exception("The forecasts of %s could not be refreshed", site.slug)
 

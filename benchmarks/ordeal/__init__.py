@@ -1,0 +1,1 @@
+"""A simulated mine that is worked while its server suffers, for `benchmarks.survival` and `tests/survival`."""

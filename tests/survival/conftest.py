@@ -1,0 +1,3 @@
+from tests.feeds.conftest import clock, sender
+
+__all__ = ["clock", "sender"]
