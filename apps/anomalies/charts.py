@@ -94,6 +94,6 @@ def _band(edges: list, axis: str, is_current: bool) -> dict[str, Any]:
         "type": "rect",
         "name": "current" if is_current else "other",
         **place,
-        "fillcolor": "var(--forecast-wash)" if is_current else "rgba(0,0,0,0)",
+        "fillcolor": "var(--band)" if is_current else "rgba(0,0,0,0)",
         "line": line,
     }

@@ -13,6 +13,7 @@ from apps.sensors.models import Sensor
 from apps.sensors.readings import CLOCK_ERROR, Quality
 
 NEAR = 0.75  # of the mildest limit
+NEVER_NEAR_ZERO = ("temperature", "pressure")  # so that a share of their limit says nothing
 DOUBTS: dict[int | None, str] = {
     Quality.UNCERTAIN: "Uncertain reading",
     Quality.BAD: "Faulty",
@@ -66,7 +67,7 @@ class Condition:
         """By bands and not by value, so that tiles do not change places with every reading."""
         mildest = self.limits.alarm if self.limits.warning is None else self.limits.warning
         is_near = mildest and not self.limits.falling and (self.sensor.last_value or 0) >= NEAR * mildest
-        is_near = is_near and self.state > State.WARNING
+        is_near = is_near and self.state > State.WARNING and self.sensor.kind not in NEVER_NEAR_ZERO
         return self.state, self.level != "cutoff", not is_near, self.sensor.kind != "methane", mildest is None
 
     def add_doubt(self, reason: str) -> None:
@@ -74,10 +75,12 @@ class Condition:
         if reason not in self.reasons:
             self.reasons.append(reason)
 
-    def add_forecast(self, forecast: SensorForecast, is_alerted: bool) -> None:
-        """A model can only make a sensor stand out more."""
+    def add_forecast(self, forecast: SensorForecast) -> None:
         self.forecast = None if forecast.reason or forecast.promises_relief else forecast
-        if is_alerted and self.state > State.FORECAST:
+
+    def add_predicted_alert(self) -> None:
+        """A model can only make a sensor stand out more."""
+        if self.state > State.FORECAST:
             self.state, self.reasons = State.FORECAST, ["Predicted"]
 
 

@@ -9,6 +9,7 @@ from apps.dashboard import airways, survey
 from apps.dashboard.conditions import State
 from apps.dashboard.models import Pin, Plan
 from apps.feeds import health
+from apps.forecasts.models import PredictedAlert
 from apps.sensors.models import Placement, Sensor
 from apps.sensors.placements import Whereabouts
 from apps.sensors.readings import LATEST, now_ms, to_ms
@@ -51,13 +52,17 @@ def markers_now(plan: Plan) -> list[Marker]:
     site, pins = plan.site, _pins_at(plan, LATEST)
     moves = Placement.objects.filter(sensor__site=site, action=Placement.Action.MOVED).order_by().values_list("sensor")
     moved = dict(moves.exclude(reason__startswith=airways.REASON).annotate(Max("made_at")))
+    found = survey.conditions(site, survey.open_alerts(site), now_ms(), health.is_live(site))
+    predicted = site.predicted_alerts.filter(outcome=PredictedAlert.Outcome.OPEN).values_list("sensor", flat=True)
+    for pk in found.keys() & set(predicted):
+        found[pk].add_predicted_alert()
     return [
         Marker(
             *(one.sensor, pins.get(pk), one.sensor.name, one.state.word),
             *(amount(one.sensor.last_value, one.sensor.unit), age(one.sensor.last_time), one.reasons),
             has_moved=pk in pins and pk in moved and to_ms(moved[pk]) > pins[pk].since,
         )
-        for pk, one in survey.conditions(site, survey.open_alerts(site), now_ms(), health.is_live(site)).items()
+        for pk, one in found.items()
         if pk in pins or one.state <= State.WARNING
     ]
 

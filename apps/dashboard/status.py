@@ -45,7 +45,9 @@ class Status:
         alerted = {alert.sensor_id for alert in self.forecasts.alerts}
         for forecast in self.forecasts.sensors:
             if one := found.get(forecast.sensor.pk):
-                one.add_forecast(forecast, one.sensor.pk in alerted)
+                one.add_forecast(forecast)
+        for pk in alerted & found.keys():
+            found[pk].add_predicted_alert()
         if alerted:
             self.conditions.sort(key=attrgetter("rank"))
 

@@ -27,7 +27,7 @@ def forecast_figure(row: SensorForecast) -> Figure:
     figure["data"] += [
         {
             **{"name": "90% band", "x": x + x[::-1], "y": high + low[::-1], "mode": "none", "hoverinfo": "skip"},
-            **{"fill": "toself", "fillcolor": "var(--forecast-wash)"},
+            **{"fill": "toself", "fillcolor": "var(--band)"},
         },
         {
             **{"name": "Forecast", "x": x, "y": forecast, "customdata": list(zip(low, high, strict=True))},

@@ -118,6 +118,11 @@ class Sensor(models.Model):
         return "" if self.last_quality is None else Quality(self.last_quality).word
 
     @property
+    def last_level(self) -> str:
+        """The worst level that its latest value reaches, whatever its quality."""
+        return "" if self.last_value is None else self.limits.level_at(self.last_value)
+
+    @property
     def needs(self) -> str:
         """What an engineer must settle before this sensor's lack of alarms means anything."""
         if self.is_retired:

@@ -37,7 +37,7 @@ def test_the_demo_loads_once_and_stays_live(transactional_db, admin_client, monk
     site = Site.objects.get(is_simulated=True)
     assert "Simulated data" in admin_client.get(first.url, follow=True).text
     assert site.imports.count() == 2 and site.alarms.filter(is_historical=True).count() > 20
-    assert site.reports.count() == 2 and site.hand_readings.count() == 3 and site.fire_events.count() == 2
+    assert site.hand_readings.count() == 3 and site.fire_events.count() == 2
     found = data_quality(site.sensors.get(tag="HD-T2"), {})
     assert (found.gaps.count, found.stuck.count) == (1, 1)
 
@@ -47,7 +47,10 @@ def test_the_demo_loads_once_and_stays_live(transactional_db, admin_client, monk
     assert [one["sensor"] for one in status()["sensors"] if one["state"] == "alarm"] == ["HD-T1", "HD-AIR"]
     later = timezone.now() + timedelta(hours=2)
     monkeypatch.setattr(timezone, "now", lambda: later)
-    loading.feed(None)
+    site.jobs.filter(function=loading.MACHINES_JOB).delete()
+    for _ in range(2):
+        loading.feed(None)
+    assert sorted(report.kind for report in site.reports.all()) == ["daily", "incident"]
     assert all(one["is_current"] and one["state"] != "alarm" for one in status()["sensors"])
 
 

@@ -19,7 +19,7 @@ from apps.datasets.importing import import_upload
 from apps.datasets.layouts.mapping import Mapping
 from apps.forecasts.studies import start_backtest, start_comparison
 from apps.jobs import queue
-from apps.jobs.models import Job, State
+from apps.jobs.models import UNFINISHED, Job, State
 from apps.sensors.readings import Quality, Readings, to_ms
 from apps.sites.models import Site
 from apps.sites.sites import create_site, find_site
@@ -83,6 +83,9 @@ def feed(job: Job) -> None:
             _catch_up(done.site, done.result["loaded_at"])
             fire.feed(done.site)
             _study(done.site)
+            # The machines' history comes later, and would put an earlier draft out of date.
+            if not done.site.jobs.filter(function=MACHINES_JOB, state__in=UNFINISHED).exists():
+                paperwork.draft_reports(done.site, done.result["loaded_at"])
 
 
 def _study(site: Site) -> None:

@@ -20,7 +20,7 @@ PLANS = [
 
 @transaction.atomic
 def load(site: Site, loaded_at: int) -> None:
-    if site.reports.exists():
+    if site.hand_readings.exists():
         return
     for subject, level, text in PLANS:
         set_plan(site, None, subject, f"Simulated plan: {text}", level)
@@ -28,7 +28,14 @@ def load(site: Site, loaded_at: int) -> None:
         time = loaded_at - hours_ago * HOUR
         fixed = float(store.read(sensor, time, time + 1).values[0])
         hand_held.enter(sensor, BY, round(fixed + 0.02, 2), time, note="Simulated")
-    worst = site.alarms.filter(sensor__tag="LW-T0", level="alarm", is_historical=True).latest("start_time")
-    for report in (report_around(site, Kind.DAILY, loaded_at - DAY), chosen_report(site, {"alarm": worst.pk})):
-        archive.ask_for(report, None, BY)
     schedules.set_schedules(site, [Kind.DAILY])
+
+
+def draft_reports(site: Site, loaded_at: int) -> None:
+    """Once, so that one which is discarded stays so."""
+    if site.jobs.filter(function=f"{archive.__name__}.make").exists():
+        return
+    worst = site.alarms.filter(sensor__tag="LW-T0", level="alarm", is_historical=True).order_by("start_time").last()
+    archive.ask_for(report_around(site, Kind.DAILY, loaded_at - DAY), None, BY)
+    if worst:
+        archive.ask_for(chosen_report(site, {"alarm": worst.pk}), None, BY)

@@ -3,7 +3,7 @@
   const byId = (id) => document.getElementById(id);
   const root = byId("plan"), sheet = root.querySelector(".sheet"), urls = root.dataset;
   const tags = [...document.querySelectorAll("#tags option")].map((option) => option.value);
-  const SHAPES = { alarm: "■ ", warning: "▲ ", attention: "◆ " };
+  const SHAPES = { alarm: "■ ", warning: "▲ ", attention: "◆ ", forecast: "◌ " };
   const NUDGES = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
   const buttons = new Map();
   let pins = [], airways = [], order = [], mode = "watch", zoom = 1, dragged = null, nudged = null, writes = 0;
