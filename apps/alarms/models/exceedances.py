@@ -99,7 +99,8 @@ class Alarm(Entry):
     class Meta:
         ordering = ["-start_time", "level", "-id"]
         indexes = [
-            models.Index(fields=["site", "start_time"]),
+            # With all that `current` and `during` test, so that neither reads the rows that it passes over.
+            models.Index(fields=["site", "start_time", "cleared_time", "raised_by", "superseded_by"]),
             models.Index(fields=["sensor", "cleared_time"]),
             models.Index(fields=["site", "sensor"], condition=models.Q(cleared_time=None), name="open_alarms"),
             models.Index(fields=["superseded_by"], condition=~models.Q(superseded_by=None), name="superseded_alarms"),
