@@ -63,7 +63,7 @@ def test_a_shelf_lasts_no_longer_than_it_was_given(mine, jump, seconds):
     assert "unshelved" in logged(fan)
 
 
-@pytest.mark.parametrize(("jump", "seconds"), [(HOUR, 20), (-4 * MINUTE, 320)])
+@pytest.mark.parametrize(("jump", "seconds"), [(HOUR, 20), (-4 * MINUTE, 620)])
 def test_an_unanswered_alarm_escalates_one_step_and_no_later_for_it(mine, jump, seconds):
     fan = alert(mine.site)
     mine.clock.now += jump

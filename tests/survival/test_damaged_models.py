@@ -1,3 +1,4 @@
+from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +18,7 @@ from apps.training.files import attach_file
 from apps.training.models import Activation, ModelVersion
 from tests.equipment.plant import Plant
 from tests.history import MINUTE, START, add_sensor, each_minute, upload
+from worker.ml.contract import Score
 
 PAGES = {"forecast": "forecasts", "curves": "anomalies", "fire": "fire", "faults": "fleet"}
 
@@ -26,7 +28,7 @@ def active_model(site, task):
     dataset = get_or_create_dataset(names[task], task, site)[0] if task in names else None
     details = {"sensors": {"T1": {}}} if task == "forecast" else {}
     version = ModelVersion(site=site, dataset=dataset, task=task, model="auto", beats_baseline=True, details=details)
-    version.scores = [{"name": "Error", "value": 1, "baseline": 2, "baseline_name": "none", "lower_is_better": True}]
+    version.scores = [asdict(Score("Error", 1, 2, "no change"))]
     attach_file(version, pack(Archive({}, {}, {"weights": np.arange(1000.0)})))
     version.save()
     Activation.objects.create(**version.subject, version=version, by="Ada")
