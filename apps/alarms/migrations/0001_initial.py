@@ -211,7 +211,7 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name='alarm',
-            index=models.Index(fields=['site', 'start_time'], name='alarms_alar_site_id_7b5cb0_idx'),
+            index=models.Index(fields=['site', 'start_time', 'cleared_time', 'raised_by', 'superseded_by'], name='alarms_alar_site_id_469724_idx'),
         ),
         migrations.AddIndex(
             model_name='alarm',
