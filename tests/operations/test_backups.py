@@ -128,8 +128,9 @@ def test_all_goes_bit_for_bit_to_postgresql_and_on_to_sqlite_in_a_later_release(
     assert {name for name in then if then[name] != now[name]} == {"sensors_chunk", "alarms_destination"}
     assert [(row["unit"], row["depth"]) for row in rows_of(third, "sensors_chunk")] == [("later", 7)]
     assert (rows_of(third, "sensors_sensor")[0]["title"], rows_of(third, "alarms_destination")) == ("Face", [])
-    with closing(sqlite3.connect(later.home / "minesafety.sqlite3")) as database:
-        pytest.raises(sqlite3.Error, database.execute, "UPDATE alarms_event SET text = ''").match("append-only")
+    database = sqlite3.connect(later.home / "minesafety.sqlite3")
+    with closing(database), pytest.raises(sqlite3.Error, match="append-only"):
+        database.execute("UPDATE alarms_event SET text = ''")
 
 
 def test_readings_and_files_may_come_and_go_while_it_is_made(site, tmp_path, monkeypatch):

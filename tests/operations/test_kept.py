@@ -6,6 +6,7 @@ import json
 
 import pandas as pd
 import pytest
+from django.conf import global_settings
 
 from apps.operations.backups.restoring import restore
 from tests.operations.backups import KEPT
@@ -17,7 +18,8 @@ def table(text, **options):
 
 
 @pytest.mark.parametrize("folder", KEPT, ids=lambda folder: folder.name)
-def test_a_kept_backup_gives_what_it_gave_when_it_was_made(home, folder):
+def test_a_kept_backup_gives_what_it_gave_when_it_was_made(home, folder, settings):
+    settings.PASSWORD_HASHERS = global_settings.PASSWORD_HASHERS  # the real ones, not the tests' quick one
     expected = json.loads(gzip.decompress((folder / "expected.json.gz").read_bytes()))
     restore(folder / "backup.zip")
 

@@ -147,6 +147,7 @@ def _put_database(backup: Backup, schema: Schema, progress: Progress) -> None:
     emit_pre_migrate_signal(0, False, connection.alias, plan=whole_plan)
     _drop_tables()
     models = tables_of(MigrationExecutor(connection).migrate(schema.targets))
+    connection.check_constraints()  # which also defers those that PostgreSQL's migrations made immediate
     for done, (name, part) in enumerate(backup.manifest.tables.items()):
         if name not in models or tables.columns_of(models[name]) != set(part["columns"]):
             raise Refusal(f"The backup's table {name} is not what its migrations make, so no release made it.")
