@@ -33,7 +33,10 @@ def chosen_alarms(site: Site, options: Mapping[str, Any]) -> Alarms:
     alarms = STATES[state](Alarm.objects.filter(site=site)).during(*period(site, options))
     if level:
         alarms = alarms.filter(level=level.lower())
-    return alarms.filter(sensor__tag=tag.replace("\0", "")) if tag else alarms
+    if tag:  # by its id, since a join would be given the site's whole register to read
+        ids = site.sensors.filter(tag=tag.replace("\0", "")).values_list("pk", flat=True)
+        alarms = alarms.filter(sensor__in=list(ids))
+    return alarms
 
 
 def alarms_csv(site: Site, alarms: Alarms) -> Iterator[str]:
