@@ -95,7 +95,7 @@ def redis_service() -> Iterator[Service]:
 
     def start() -> None:
         command = ["redis-server", "--bind", "127.0.0.1", "--port", str(port), "--save", ""]
-        processes.append(subprocess.Popen(command, stdout=subprocess.DEVNULL))
+        processes.append(subprocess.Popen(command, stdout=subprocess.DEVNULL, process_group=0))  # away from Ctrl-C
         wait_for(lambda: is_listening(port))
 
     def stop() -> None:
