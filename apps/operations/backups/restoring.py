@@ -56,7 +56,6 @@ def restore(path: Path, rehearsal: bool = False, progress: Progress = lambda fra
                 _check_empty()
                 _put_database(backup, schema, progress)
                 settle(rehearsal)
-                connection.check_constraints()
         except (OSError, DatabaseError) as error:
             raise Refusal(f"Nothing was restored: {error}") from None
         undo.pop_all()
@@ -157,7 +156,8 @@ def _put_database(backup: Backup, schema: Schema, progress: Progress) -> None:
                 tables.load(models[name], part, source, tick)
         except (DatabaseError, OverflowError) as error:
             raise Refusal(f"Nothing was restored, as the table {name} could not be filled: {error}") from None
-    # PostgreSQL alters no table whose foreign keys still wait to be checked.
+    # Now and after each migration, since PostgreSQL alters no table whose foreign keys still wait to be checked.
+    connection.check_constraints()
     executor = MigrationExecutor(connection, lambda *step: connection.check_constraints())
     executor.migrate(executor.loader.graph.leaf_nodes())
     emit_post_migrate_signal(0, False, connection.alias, plan=whole_plan)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, Max, OuterRef, QuerySet
 
 from apps.alarms.models import Message
 from apps.alarms.revisions import Progress
@@ -63,10 +63,11 @@ def _jobs(site: Site, before: int) -> QuerySet[Any]:
     rows = site.jobs.filter(finished_at__lt=from_ms(before)).exclude(state__in=UNFINISHED)
     # One that stopped holds its upload, until it is tried again or discarded on its set's page.
     rows = rows.exclude(function=IMPORT_JOB, state__in=[State.FAILED, State.CANCELLED])
-    for link in Job._meta.get_fields(include_hidden=True):
-        if link.auto_created and not link.concrete:
-            owners = link.related_model._base_manager.filter(**{link.remote_field.name: OuterRef("pk")})  # type: ignore[union-attr]
-            rows = rows.exclude(Exists(owners))
+    # The newest of its function may say how things stand, as that which loaded the demo does.
+    rows = rows.exclude(pk__in=site.jobs.order_by().values("function").annotate(newest=Max("pk")).values("newest"))
+    fields: Any = Job._meta.get_fields(include_hidden=True)
+    for link in (field for field in fields if field.auto_created and not field.concrete):
+        rows = rows.exclude(Exists(link.related_model._base_manager.filter(**{link.field.name: OuterRef("pk")})))
     return rows
 
 
@@ -90,7 +91,9 @@ KINDS = {
         _forecasts,
     ),
     "jobs": _of_rows(
-        "finished jobs", "Those that a training, a backtest, an import or a report still refers to stay.", _jobs
+        "finished jobs",
+        "The newest of each sort stays, as do those that a training, an import or a report refers to.",
+        _jobs,
     ),
     "notifications": _of_rows(
         "sent notifications", "The outbox's own record. The event log still says who was notified.", _notifications
