@@ -82,12 +82,12 @@ def own_commands() -> list[str]:
 
 
 def commands(site: Site) -> Iterator[Work]:
-    """Those whose work depends on the mine. The work of the others depends on a file, or is to serve."""
+    """Those whose work depends on the mine. The others read a file, train, backtest or serve."""
     one, hour = ["--sensor", TAG], ["--from", _ago(site, HOUR)]
     arguments = {name: [] for name in own_commands() if name.startswith(("export_", "list_"))} | {
         **{name: [] for name in ("alarm_statistics", "forecast", "review_models", "create_token", "create_display")},
         **dict.fromkeys(("reevaluate", "replace_sensor", "retire_sensor"), one),
-        **dict.fromkeys(("export_readings", "backtest", "backtest_warnings"), hour),
+        "export_readings": hour,
         **{name: ["--from", _ago(site, DAY)] for name in ("data_quality", "export_heating")},
         "report": ["--kind", "daily", "--out", f"{tempfile.gettempdir()}/large-mine-report.xlsx"],
         "move_sensor": [*one, "--place", "Elsewhere"],
