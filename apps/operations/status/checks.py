@@ -98,7 +98,7 @@ def _part(part: heartbeats.Part) -> Check:
 def _sources() -> Check:
     feeds = real_feeds()
     faults = [f"{one.feed.site.name}: “{one.name}” is {one.state}." for one in feeds if not one.is_well]
-    well = f"Of {len(feeds):,}, none is lost or refusing." if feeds else "No site has a feed."
+    well = "None is lost or refusing readings." if feeds else "No site has a feed."
     return Check("sources", "The sites' feeds", FAILED if faults else OK, " ".join(faults) or well)
 
 
