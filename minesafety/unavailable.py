@@ -17,8 +17,10 @@ def why_unavailable(error: BaseException) -> str:
     """Blank for any other failure."""
     if isinstance(error, OSError):
         return DISK_FULL if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG) else ""
+    if not isinstance(error, OperationalError | InterfaceError):
+        return why_unavailable(error.__context__) if error.__context__ else ""  # libraries wrap them in their own
     code = getattr(error.__cause__, "sqlite_errorname", None) or getattr(error.__cause__, "sqlstate", None)
-    if not isinstance(error, OperationalError | InterfaceError) or code == "SQLITE_ERROR":  # a wrong statement
+    if code == "SQLITE_ERROR":  # a wrong statement
         return ""
     return DISK_FULL if code in ("SQLITE_FULL", "53100") else NO_DATABASE
 

@@ -132,7 +132,7 @@ class TestOnPostgresqlAndRedis:
         with full_disk([mine.server.part(name) for name in ("web", "work reports")], 4096) as make_room:
 
             def wait():
-                outwait(lambda: refusals and "was interrupted" in log.read_text())
+                outwait(lambda: mine.crew.states() and refusals and "was interrupted" in log.read_text())
                 mine.crew.scan()
                 make_room()
 
