@@ -65,7 +65,11 @@ def open_zip(place: Path | IO[bytes]) -> zipfile.ZipFile:
         ending = zipfile._EndRecData(file)  # type: ignore[attr-defined]  # nothing public stops short of the listing
     if ending and ending[zipfile._ECD_SIZE] > LONGEST_LISTING:  # type: ignore[attr-defined]
         raise Refusal(f"The archive's list of files passes the limit of {LONGEST_LISTING // MB} MB. Send it in parts.")
-    return zipfile.ZipFile(place)
+    archive = zipfile.ZipFile(place)
+    if any(not 0 <= entry.header_offset < archive.start_dir for entry in archive.infolist()):
+        archive.close()
+        raise zipfile.BadZipFile("a member lies outside it")
+    return archive
 
 
 def zip_entries(archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:

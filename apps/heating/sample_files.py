@@ -58,9 +58,10 @@ def read_samples(path: Path, timezone: str, options: Options, name: str = "") ->
             found = ", ".join(filter(None, contents.tables[0].headings))[:200] or "none"
             raise Refusal(f"{name or path.name}: No column is a gas such as O2, CO2, CH4 or CO. They are: {found}.")
         left = MOST_SAMPLES
-        for batch in (batch for table in tables for batch in table.batches()):
-            if (left := left - len(batch)) < 0:
-                raise Refusal(f"{name or path.name} has more than the limit of {MOST_SAMPLES:,} samples. Split it.")
+        with naming(name or path.name):
+            for batch in (batch for table in tables for batch in table.batches()):
+                if (left := left - len(batch)) < 0:
+                    raise Refusal(f"It has more than the limit of {MOST_SAMPLES:,} samples. Split it.")
         return [_read(table, timezone, options) for table in tables]
 
 

@@ -47,7 +47,9 @@ def naming(name: str) -> Iterator[None]:
         if not str(refusal).startswith(name):
             refusal.args = (f"{name}: {refusal}",)
         raise
-    except (*DAMAGE, *LIBRARY_DAMAGE, *LEGACY_DAMAGE) as error:
+    except (*DAMAGE, *LIBRARY_DAMAGE, *LEGACY_DAMAGE, OSError) as error:
+        if isinstance(error, OSError) and error.errno:  # the system's, such as a full disk. Arrow's have no number.
+            raise
         raise Refusal(f"{name}: The file is damaged or incomplete ({error}). Export it again.") from error
 
 

@@ -56,7 +56,7 @@ def read_secom(members: Sequence[Member], needs_labels: bool) -> Runs:
             rows = np.loadtxt(outcomes.path, str, quotechar='"', ndmin=2, encoding="utf-8-sig")
             failed = rows[:, 0].astype(int) == 1
             moments = [datetime.strptime(text, "%d/%m/%Y %H:%M:%S").replace(tzinfo=UTC) for text in rows[:, 1]]
-        except (ValueError, IndexError):
+        except (ValueError, IndexError, OverflowError):
             raise Refusal(f'{outcomes.name}: Each line must be like -1 "19/07/2008 11:55:00".') from None
         if len(rows) != len(unit.values):
             raise Refusal(f"{outcomes.name} has {len(rows):,} rows, but {SECOM_DATA} has {len(unit.values):,}.")

@@ -1,0 +1,13 @@
+"""The tests' settings, on a PostgreSQL server of their own: `pytest --ds=tests.inputs.on_postgres`."""
+
+import atexit
+from contextlib import ExitStack
+
+import dj_database_url
+
+from benchmarks.servers import postgres
+from tests.settings import *  # noqa: F403
+
+_server = ExitStack()
+atexit.register(_server.close)
+DATABASES = {"default": dj_database_url.parse(_server.enter_context(postgres())) | {"CONN_MAX_AGE": None}}
