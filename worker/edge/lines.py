@@ -18,7 +18,7 @@ SYNONYMS = {"timestamp": "time", "datetime": "time", "tag": "sensor"}
 LONGEST_LINE = 2**20
 MOST_AHEAD = 5 * MINUTE
 YEAR_FIRST = re.compile(r"^(\d{4})[-/.](\d\d?)[-/.](\d\d?)[T ]+(\d\d?):")
-GROUPING = re.compile(r"(?<=\d)([ '](?=\d{3})|,(?=\d{3}.*\.)|\.(?=\d{3}.*,))")
+GROUPING = re.compile(r"(?<=\d)([\s'](?=\d{3})|,(?=\d{3}.*\.)|\.(?=\d{3}.*,))")
 MAY_BE_THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
 
 
@@ -99,11 +99,12 @@ def lines_of(source: str, stop: threading.Event) -> Iterator[str]:
             status = path.stat()
             position = position if status.st_ino == identity and status.st_size >= position else 0
             identity = status.st_ino
-            with path.open("rb") as file:
+            # Serial loggers may end a line with CR alone. In Latin-1 a character is a byte, so `position` holds.
+            with path.open(encoding="latin-1", newline="") as file:
                 file.seek(position)
-                while (line := file.readline(LONGEST_LINE)).endswith(b"\n") or len(line) == LONGEST_LINE:
+                while (line := file.readline(LONGEST_LINE)).endswith(("\n", "\r")) or len(line) == LONGEST_LINE:
                     position += len(line)
-                    yield line.decode("utf-8-sig", "replace")
+                    yield line.encode("latin-1").decode("utf-8-sig", "replace")
         except OSError:
             pass  # its sensors show as dead until it is back
         stop.wait(0.2)

@@ -14,7 +14,7 @@ from tests.fire.scenes import RedDetector, write_video
 from tests.worker.edge.rtsp import rtsp_camera
 from worker.edge import camera as cameras
 from worker.edge.briefing import Briefing, Input
-from worker.edge.lines import Layout, reading_of
+from worker.edge.lines import Layout, lines_of, reading_of
 from worker.edge.link import Link
 from worker.edge.sensors import Sensors
 from worker.edge.signals import Signal
@@ -106,7 +106,7 @@ def test_a_header_gives_the_columns_and_a_time_with_no_offset_is_this_computers(
     stamp = f"{now.tm_year}/{now.tm_mon}/{now.tm_mday} {now.tm_hour}:{now.tm_min:02}"
     assert values_read(monkeypatch, "Log", "Tag\tValue\tUnit\tTime", f"t\t24,5\t°C\t{stamp}") == [24.5]
     assert values_read(monkeypatch, "Time,S,T", f"{stamp},,24.5") == [24.5]
-    for line in (',T,"1,250.5"', ";T;1.250,5", ";T;1 250,5"):
+    for line in (',T,"1,250.5"', ";T;1.250,5", ";T;1 250,5", ";T;1\xa0250,5"):
         assert values_read(monkeypatch, line) == [1250.5]
     assert Briefing().zone_info is None
     assert reading_of({"time": stamp, "value": 1}, None, 2**44)[0] == 1000 * (time.mktime(now) - now.tm_sec)
@@ -117,3 +117,12 @@ def test_a_bad_reading_is_named_and_costs_no_other(monkeypatch, caplog):
     wrong = [",T,24,5", ',T,"1,200"', "2999-01-01 08:00,T,1", "03/04/2026 08:00,T,1"]
     assert values_read(monkeypatch, *wrong, batch) == [80]
     assert all(cause in caplog.text for cause in ("not a quality", "thousands", "future", "write its time"))
+
+
+def test_a_files_lines_may_end_in_any_way_and_a_half_written_one_waits(tmp_path):
+    (tmp_path / "log").write_bytes("Ż,1\rb,2\r\nc,3\nd,".encode())
+    lines = lines_of(str(tmp_path / "log"), threading.Event())
+    assert [next(lines).strip() for _ in range(3)] == ["Ż,1", "b,2", "c,3"]
+    with (tmp_path / "log").open("ab") as log:
+        log.write(b"4\r")
+    assert next(lines).strip() == "d,4"
