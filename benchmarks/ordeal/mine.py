@@ -31,7 +31,8 @@ PARTS = {
     "report": ("work reports",),
 }
 SETTINGS = "--settings=benchmarks.ordeal.settings"
-FIRST_COST, INTAKE_SECONDS = 0.5, 0.5
+FIRST_COST = 0.5  # processor seconds, taken for a job until one has been timed
+INTAKE_SECONDS = 0.5  # within which a blow to intake falls
 SET_UP = """
 from django.core.management import call_command
 call_command("import_sensors", {folder!r} + "/sensors.csv", site={site!r})
@@ -118,6 +119,8 @@ class Mine:
                 task.result()
         for name in (name for name, worker in workers.items() if _lives(worker)):
             self._costs[name].append(_cpu(workers[name]) - idle[name])
+        for _ in range(4):  # a whole exceedance, however short the round was
+            people.scan()
         outwait(self._has_read_the_log)
         return [name for name, job in jobs.items() if before.get(job.result()) == "running"]
 

@@ -1,4 +1,4 @@
-"""Real processes, worked as `benchmarks.survival` works them. Each test carries on with what the last one left."""
+"""Real processes, worked as `benchmarks.survival` works them. The tests of a class share one server."""
 
 import shutil
 from contextlib import contextmanager
@@ -22,6 +22,7 @@ for job in 2 * list(Job.objects.exclude(site=None)):
 
 
 def assert_whole(mine):
+    mine.crew.answer()  # a first round may have had no alarm to answer yet
     findings = mine.audit()
     assert {what: one for what, one in findings.items() if one.lost or one.extra or not one.expected} == {}
 
@@ -65,7 +66,8 @@ def refused_batch(mine):
 
 class TestOnSqlite:
     @pytest.fixture(scope="class")
-    def mine(self, migrated_home):
+    @classmethod
+    def mine(cls, migrated_home):
         with working_mine(False, migrated_home) as mine:
             yield mine
 
@@ -91,7 +93,8 @@ class TestOnSqlite:
 
 class TestOnPostgresqlAndRedis:
     @pytest.fixture(scope="class")
-    def mine(self):
+    @classmethod
+    def mine(cls):
         require(postgres_folder(), "PostgreSQL")
         require(shutil.which("redis-server"), "Redis")
         with working_mine(True) as mine:
@@ -109,7 +112,6 @@ class TestOnPostgresqlAndRedis:
             mine.wait_for_heartbeats()
 
         mine.round("tuning", 0.5, restart)
-        mine.crew.answer()
         assert_whole(mine)
         assert mine.server.parts == parts
 
