@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 LOAD_JOB = f"{__name__}.load"
 BY = "Simulation"
 STEP, HISTORY = 5 * MINUTE, 10 * DAY  # of the machines that have no failures
-LOGGED_LIVES, REPAIR_HOURS = 7, 4
+LOGGED_LIVES, REPAIR_HOURS = 14, 4
 SOUND_EVERY, PHOTO_EVERY = 24, 48  # hours
 
 # Name: place, the start of its tags, and the hours that its present life has left when the demo opens.
