@@ -1,3 +1,5 @@
+import atexit
+import gc
 import io
 import os
 import sys
@@ -11,6 +13,9 @@ def main() -> None:
         from worker.edge.command import main as edge
 
         return edge(sys.argv[2:])
+    # Modules stay to the end, so walking their objects while they load, and again at exit, only slows a command.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     os.environ["DJANGO_SETTINGS_MODULE"] = "minesafety.settings"
     from django.core.management import execute_from_command_line
 
