@@ -107,6 +107,7 @@ def _telling_bytes(path: Path) -> bytes:
 def _find_dialect(head: str) -> Dialect:
     if stated := re.match(r'"?sep=(.)', head, re.IGNORECASE):
         return Dialect(stated[1] if stated[1] in SEPARATORS + ": " else ",")
+    head = re.sub(r"\A(# \w+:.*\n)+(?=.)", "", head)  # or the spaces in "# Exported: ..." could outvote a few rows
 
     @cache
     def fit(dialect: Dialect) -> tuple[int, int]:

@@ -138,3 +138,8 @@ def test_a_plain_table_by_its_column_names(write):
         table.numbers("value")
     with pytest.raises(Refusal, match="no column “label”"):
         table.texts("label")
+
+
+def test_a_dated_title_over_a_table_of_names(write):
+    content = "# Exported: 2025-05-08\n# Source: CMMS\nmachine,place\nMain fan,Shaft 1\nPump 2,Sump 2\n"
+    assert read_plain(write(content), ["machine"]).texts("place").tolist() == ["Shaft 1", "Sump 2"]
