@@ -120,7 +120,7 @@ def test_a_cover_is_found_though_the_neighbours_move_in_spells_and_the_sensor_re
 def test_a_district_that_stands_while_another_works_is_not_stuck(resting, found):
     at = np.arange(72 * 60)
     heading, longwall = (0.2 + 0.3 * np.sin(np.pi * at / period) ** 2 for period in (70, 50))
-    heading[1400:1610] = resting
+    heading[1400:1610] = np.random.default_rng(1).normal(resting, 0.002, 210)
     own, twin, other = (cell_means(minutes(values)) for values in (heading, heading, longwall))
     assert len(stuck_spans(own, [twin, other, other])) == found
 
