@@ -125,9 +125,12 @@ def test_all_goes_bit_for_bit_to_postgresql_and_on_to_sqlite_in_a_later_release(
     later.run("restore", second, "--rehearsal", release)
     later.run("backup", third := tmp_path / "third.zip", release)
     then, now = contents(made), contents(third)
-    assert {name for name in then if then[name] != now[name]} == {"sensors_chunk", "alarms_destination"}
+    changed = {name for name in then if then[name] != now[name]}
+    assert changed == {"sensors_chunk", "sensors_sensor", "alarms_destination"}
     assert [(row["unit"], row["depth"]) for row in rows_of(third, "sensors_chunk")] == [("later", 7)]
-    assert (rows_of(third, "sensors_sensor")[0]["title"], rows_of(third, "alarms_destination")) == ("Face", [])
+    face, renamed = (rows_of(path, "sensors_sensor")[0] for path in (made, third))
+    assert (face.pop("name"), face) == (renamed.pop("title"), renamed)
+    assert not rows_of(third, "alarms_destination")
     database = sqlite3.connect(later.home / "minesafety.sqlite3")
     with closing(database), pytest.raises(sqlite3.Error, match="append-only"):
         database.execute("UPDATE alarms_event SET text = ''")
