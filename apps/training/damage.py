@@ -20,8 +20,8 @@ def check_files(job: Job | None = None) -> None:
             read_archive(version)
         except Refusal as refusal:
             key, title = f"{KEY}:{version.task}:{version.pk}", f"{version.task_entry.title}: the model cannot be used"
-            words = {"detail": f"{refusal} Measured alarms do not depend on it.", "url": version.get_absolute_url()}
-            raise_alert(version.site, key, title, kind="system", level="warning", time=now, **words)
+            detail, url = f"{refusal} Measured alarms do not depend on it.", version.get_absolute_url()
+            raise_alert(version.site, key, title, kind="system", level="warning", time=now, url=url, detail=detail)
             damaged.add(key)
     for alert in Alert.objects.filter(key__startswith=f"{KEY}:", cleared_time=None).select_related("site"):
         if alert.key not in damaged:

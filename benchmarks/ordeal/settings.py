@@ -4,4 +4,4 @@ import psutil
 
 from minesafety.settings import *  # noqa: F403
 
-psutil.Process.nice = lambda process, value: None
+psutil.Process.nice = lambda process, value: None  # type: ignore[method-assign, assignment]

@@ -39,5 +39,5 @@ def _listen(host: str, port: int) -> Any:
     if host != LOOPBACK:
         addresses = [entry.address for entries in psutil.net_if_addrs().values() for entry in entries]
         settings.ALLOWED_HOSTS += [host, socket.gethostname(), *addresses]
-    limits = {"threads": 8, "max_request_body_size": settings.LARGEST_REQUEST_BYTES}
+    limits: dict[str, Any] = {"threads": 8, "max_request_body_size": settings.LARGEST_REQUEST_BYTES}
     return create_server(application, sockets=[bind(host, port)], **limits, **settings.WAITRESS_PROXY)
