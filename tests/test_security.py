@@ -10,6 +10,7 @@ from urllib.parse import urlencode, urlsplit
 import pytest
 from django.core.files.base import ContentFile
 from django.http import FileResponse
+from django.test import Client
 
 from apps.dashboard import plans
 from apps.datasets import uploads
@@ -17,6 +18,8 @@ from apps.datasets.layouts.mapping import Mapping
 from benchmarks.servers import free_port, is_listening, wait_for
 from minesafety.middleware import ContentPolicy
 from minesafety.proxy import origin_and_host
+from minesafety.refusal import Refusal
+from worker.edge.camera import Camera
 
 ORIGIN, PASSWORD = "https://safety.example.com", "a long enough phrase"
 SVG = b'<svg xmlns="http://www.w3.org/2000/svg" width="90" height="90"><script>alert(1)</script></svg>'
@@ -77,6 +80,17 @@ def test_the_public_address_is_read_as_browsers_send_it():
     for wrong in ("http://safety.example.com", "safety.example.com", f"{ORIGIN}/mine"):
         with pytest.raises(SystemExit, match="MINESAFETY_URL"):
             origin_and_host(wrong)
+
+
+def test_a_form_without_its_token_is_refused_in_plain_words(db):
+    refused = Client(enforce_csrf_checks=True).post("/sign-in/")
+    assert refused.status_code == 403 and "Nothing was saved" in refused.text
+
+
+def test_a_misspelt_cameras_address_is_not_repeated():
+    with pytest.raises(Refusal, match="starts with rtsp://") as refusal:
+        Camera("rstp://user:s3cr3t@127.0.0.1/stream", None)
+    assert "s3cr3t" not in str(refusal.value)
 
 
 def test_a_script_that_got_into_a_page_would_not_run(browser, live_server, db):

@@ -21,6 +21,11 @@ class SiteForm(forms.Form):
 class SiteInUseForm(SiteForm):
     confirm = forms.BooleanField(label="I mean to change the time zone", required=False, help_text=ZONE_EFFECTS)
 
+    def clean_confirm(self) -> bool:
+        if "timezone" in self.changed_data and not self.cleaned_data["confirm"]:
+            raise forms.ValidationError("The site is in use, so tick this to confirm the change.")
+        return self.cleaned_data["confirm"]
+
 
 class MemberForm(forms.Form):
     username = forms.CharField(max_length=150)

@@ -3,6 +3,7 @@ from django.core.management import CommandError, call_command
 
 from apps.alarms.notifications.services import service_name
 from apps.sites.models import Role
+from minesafety.encryption import decrypt
 from minesafety.refusal import Refusal
 from tests.alarms.live import API, PAGES
 
@@ -20,7 +21,8 @@ def test_only_an_administrator_sets_a_destination_and_its_secret_never_comes_bac
     assert "already a destination" in answers[1].text
     pk = answers[0].json()["id"]
     administrator.post(f"{PAGES}/notifications/{pk}/", fields | {"url": "", "least_level": "warning"})
-    assert site.destinations.values_list("url", "least_level").get() == (webhook.url, "warning")
+    stored = site.destinations.get()
+    assert (decrypt(stored.url, "It"), stored.least_level) == (webhook.url, "warning")
 
     webhook.status = 401
     with pytest.raises(CommandError, match="stays in the outbox") as failure:
