@@ -38,11 +38,14 @@ Tick = tuple[float, str]  # how far along its axis, from 0 to 1, and its label
 def time_ticks(site: Site, start: int, end: int) -> list[Tick]:
     locator = dates.AutoDateLocator(site.zone, minticks=3, maxticks=12)
     ends = (from_ms(time).astimezone(site.zone) for time in (start, max(end, start + 10_000)))
-    moments = [dates.num2date(day, site.zone) for day in locator.tick_values(*ends)]
+    clock = [dates.num2date(day, site.zone) for day in locator.tick_values(*ends)]
+    # When clocks go back, an hour's ticks come twice.
+    times = sorted({to_ms(one.replace(fold=fold)) for one in clock for fold in (0, 1)})
+    moments = [from_ms(time).astimezone(site.zone) for time in times]
     seconds = (end - start) / 1000
     form = "%H:%M:%S" if seconds < 600 else "%H:%M" if seconds < 5 * 86400 else "%m-%d" if seconds < 1e7 else "%Y-%m"
     labels = [f"{moment:%m-%d}" if f"{moment:{form}}" == "00:00" else f"{moment:{form}}" for moment in moments]
-    places = [(to_ms(moment) - start) / (end - start) for moment in moments]
+    places = [(time - start) / (end - start) for time in times]
     return [(place, label) for place, label in zip(places, labels, strict=True) if 0 <= place <= 1]
 
 

@@ -20,7 +20,7 @@ def facts(report: Report) -> list[Cell]:
     if entry.is_exceedance:
         peak = "Over range" if entry.peak is None else "≥ " * entry.over_range + amount(entry.peak, entry.unit)
         found += [{"note": "Peak", "text": peak}, {"note": "Limit", "text": amount(entry.limit, entry.unit)}]
-        found.append({"note": "Time over the limit", "text": exactly(entry.seconds_beyond)})
+        found.append({"note": "Time over, with any gaps", "text": exactly(entry.seconds_beyond)})
     return [*found, {"note": "Lasted", "text": "Not ended" if entry.is_open else exactly(entry.seconds)}]
 
 
