@@ -88,7 +88,7 @@ def _choice(options: Mapping[str, Any], name: str, known: list[str]) -> dict[str
 
 
 def _tag(options: Mapping[str, Any]) -> str:
-    return (options.get("sensor") or "").replace("\0", "")
+    return options.get("sensor") or ""
 
 
 def _iso(site: Site, time: int | None) -> str | None:

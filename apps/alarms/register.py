@@ -34,7 +34,7 @@ def chosen_alarms(site: Site, options: Mapping[str, Any]) -> Alarms:
     if level:
         alarms = alarms.filter(level=level.lower())
     if tag:  # by its id, since a join would be given the site's whole register to read
-        ids = site.sensors.filter(tag=tag.replace("\0", "")).values_list("pk", flat=True)
+        ids = site.sensors.filter(tag=tag).values_list("pk", flat=True)
         alarms = alarms.filter(sensor__in=list(ids))
     return alarms
 

@@ -97,7 +97,7 @@ def _look_alikes(dataset: Dataset, episode: Episode, suggestion: Any) -> dict[st
 def browse(request: SiteRequest, site: Site, dataset: int) -> HttpResponse:
     """A sensor's readings around any time, on which to mark an episode that was not found."""
     get_object_or_404(sets_of(site), pk=dataset)
-    sensor = get_object_or_404(watched_sensors(site), tag=request.GET.get("sensor", "").replace("\0", ""))
+    sensor = get_object_or_404(watched_sensors(site), tag=request.GET.get("sensor", ""))
     half = int(2 * HOUR * 3.0 ** ZOOMS.get(request.GET.get("zoom", ""), 0))
     middle = to_ms(site.parse_time(request.GET["at"])) if request.GET.get("at") else (sensor.last_time or 0) - half
     sensors = charts.panels(sensor, {})

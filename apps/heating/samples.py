@@ -111,7 +111,7 @@ def withdraw(sample: Sample, person: Person, why: str, whole_file: bool = False)
     if whole_file and sample.file:
         rows = Sample.objects.filter(point__site=site, file=sample.file, added_at=sample.added_at, withdrawn_at=None)
     points = list(series.points_of(site).filter(pk__in=rows.values("point")))
-    record = {"withdrawn_by": name_of(person), "withdrawn_why": why.replace("\0", "").strip()[:LONGEST_NOTE]}
+    record = {"withdrawn_by": name_of(person), "withdrawn_why": why.strip()[:LONGEST_NOTE]}
     count = rows.update(withdrawn_at=to_ms(timezone.now()), **record)
     for point in points:
         watch.check_samples(point)

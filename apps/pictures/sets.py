@@ -40,7 +40,7 @@ def chosen_pictures(dataset: Dataset, state: str = "", split: str = "", words: s
     if split and split not in Split.values:
         raise Refusal(f"The split is one of: {', '.join(Split.values)}.")
     pictures = dataset.pictures.select_related("site").filter(STATES.get(state, Q()))
-    if words := words.replace("\0", "").strip():
+    if words := words.strip():
         pictures = pictures.filter(name__icontains=words)
     return pictures.filter(split=split) if split else pictures
 

@@ -100,7 +100,7 @@ def settle_import(request: SiteRequest, site: Site, dataset: int, pk: int) -> Ht
     if "discard" in request.POST:
         uploads.discard(job)
     else:
-        uploads.try_again(job, request.POST.get("flame_classes", "").replace("\0", "")[:500])
+        uploads.try_again(job, request.POST.get("flame_classes", "")[:500])
     return redirect("picture-set", site.slug, dataset)
 
 

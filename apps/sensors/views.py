@@ -23,7 +23,7 @@ SPANS = {"Last hour": 1, "8 hours": 8, "Day": 24, "Week": 168, "Month": 744}  # 
 
 @site_page()
 def sensors(request: SiteRequest, site: Site) -> HttpResponse:
-    words = request.GET.get("q", "").strip("\0 ")
+    words = request.GET.get("q", "").strip()
     rows = matching(site.sensors.all(), words)
     airway = Placement.objects.filter(sensor=OuterRef("pk")).values("airway")[:1]
     page = Paginator(rows.annotate(airway=Subquery(airway)).order_by("is_retired", "tag"), 100).get_page(
