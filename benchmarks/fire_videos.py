@@ -51,14 +51,14 @@ def live(path: Path, detector: Detector, seconds: float) -> tuple[float | None, 
     return signal.given_at and signal.given_at - began, delays, camera
 
 
-def every_frame(path: Path, detector: Detector, seconds: float) -> tuple[Boxes, float]:
+def every_frame(path: Path, detector: Detector, seconds: float, rule: str) -> tuple[Boxes, float]:
     """Each frame's boxes, and the mean ms that decoding one took."""
-    lowest = Flames(detector.threshold, Rule()).min_score
+    flames = Flames(detector.threshold, Rule(rule))
     with path.open("rb") as file, open_video(file, path.name) as video:
         began = time.perf_counter()
         frames = list(takewhile(lambda timed: timed[0] <= 1000 * seconds, timed_frames(video)))
         decoding = 1000 * (time.perf_counter() - began) / len(frames)
-    return [(elapsed, detector.detect(pixels_of(frame), lowest)) for elapsed, frame in frames], decoding
+    return [(elapsed, flames.boxes_in(elapsed, pixels_of(frame), detector)) for elapsed, frame in frames], decoding
 
 
 def seconds_to_event(frames: Boxes, threshold: float, rule: str) -> float | None:
@@ -84,11 +84,12 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=60, help="of each video")
     options, detector = parser.parse_args(), Detector(shipped_model())
     print(
-        "| Video | First flame | First event, live | Paper's rule | Started each second: event within 2 s "
-        "| Decoding | Frame to decision: median | 99th percentile | Frames dropped |\n" + "|---" * 9 + "|"
+        "| Video | First flame | First event, live | Without flicker | Paper's rule | Seconds with an event within 2 s "
+        "| Decoding | Frame to decision: median | 99th percentile | Frames dropped |\n" + "|---" * 10 + "|"
     )
     for path in sorted(options.folder.glob("*.mp4")):
-        frames, decoding = every_frame(path, detector, options.seconds)
+        frames, decoding = every_frame(path, detector, options.seconds, DEFAULT)
+        unaided, _ = every_frame(path, detector, options.seconds, PAPER)
         signalled, delays, camera = live(path, detector, options.seconds)
         burning = burning_frames(path.with_suffix(".xml"))
         starts = [index for index in burning[::30] if index < len(frames) - 60]
@@ -97,7 +98,7 @@ def main() -> None:
             path.stem,
             shown(frames[burning[0]][0] / 1000 if burning else None),
             shown(signalled),
-            shown(seconds_to_event(frames, detector.threshold, PAPER)),
+            *(shown(seconds_to_event(unaided, detector.threshold, rule)) for rule in (DEFAULT, PAPER)),
             f"{sum(wait is not None and wait <= 2 for wait in waits)} of {len(waits)}" if burning else "",
             *(f"{value:.1f} ms" for value in (decoding, *np.percentile(delays, [50, 99]))),
             f"{camera.dropped} of {camera.seen}",

@@ -2,29 +2,40 @@
 
 import math
 from collections import deque
+from typing import Protocol
 
 import numpy as np
 
 from minesafety.fusion.evidence import FAINTEST, Evidence, membership
+from minesafety.fusion.flicker import Flicker
 from minesafety.fusion.rule import PAPER, Rule
 
 WINDOW, SHORTEST = 1000, 600  # ms of frames that are remembered, and that a flame must have lasted
-FEWEST_FRAMES = 3
+FEWEST_FRAMES, MOST_BOXES = 3, 20
 SEEN_IN = 2 / 3  # of those frames
 LOWEST_SCORE = 0.5  # of the detector's threshold: boxes from here up count for something
 WIDTH = (1 - LOWEST_SCORE) / math.sqrt(math.log(2))  # so that the membership is a half at the threshold
+
+
+class Detector(Protocol):
+    threshold: float
+
+    def detect(self, picture: np.ndarray, min_score: float) -> np.ndarray: ...
 
 
 class Flames:
     """Follows one camera's boxes, which are rows of score, x, y, width and height."""
 
     def __init__(self, threshold: float, rule: Rule) -> None:
-        self.threshold, self.rule = threshold, rule
+        self.threshold, self.rule, self.flicker = threshold, rule, Flicker()
         self.frames: deque[tuple[int, np.ndarray]] = deque()
 
-    @property
-    def min_score(self) -> float:
-        return LOWEST_SCORE * self.threshold
+    def boxes_in(self, time: int, pixels: np.ndarray, detector: Detector) -> np.ndarray:
+        """Flicker scores just over the detector's own threshold, so a camera given a higher one discounts it."""
+        boxes = detector.detect(pixels, LOWEST_SCORE * self.threshold)
+        if self.rule.name != PAPER:
+            boxes = self.flicker.added_to(boxes, time, pixels, min(1, detector.threshold + 1e-4))
+        return boxes[:MOST_BOXES]
 
     def in_frame(self, time: int, boxes: np.ndarray) -> Evidence:
         if self.rule.name == PAPER:

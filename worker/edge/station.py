@@ -25,7 +25,6 @@ from worker.ml.fire.detector import Detector
 logger = logging.getLogger(__name__)
 IDLE_SECONDS, SENSOR_SECONDS = 0.25, 1.0
 REPORT_EVERY = MINUTE  # while nothing changes
-MOST_BOXES = 20
 
 
 class Station:
@@ -72,9 +71,9 @@ class Station:
     def _look(self, frame: Frame) -> None:
         self.version, detector = self.link.detector or (None, self.own_detector)
         self.flames.threshold = self.link.briefing.threshold or detector.threshold
-        self.pixels = pixels_of(frame.picture)
-        self.boxes = detector.detect(self.pixels, self.flames.min_score)[:MOST_BOXES]
-        self.evidence[VIDEO] = self.flames.in_frame(round(frame.arrived * 1000), self.boxes)
+        self.pixels, arrived = pixels_of(frame.picture), round(frame.arrived * 1000)
+        self.boxes = self.flames.boxes_in(arrived, self.pixels, detector)
+        self.evidence[VIDEO] = self.flames.in_frame(arrived, self.boxes)
 
     def _sense(self, now: int) -> None:
         self._sensed_at, briefing = time.monotonic(), self.link.briefing

@@ -20,7 +20,6 @@ from worker.tasks.fire_detection import detector_for
 
 BETWEEN_FRAMES = 100  # ms: ten frames a second are plenty to judge persistence
 LULL = 2 * SECOND  # which ends a stretch of flames
-MOST_BOXES = 20
 
 
 class Readings:
@@ -62,7 +61,7 @@ def _scan(job: Job, clip: Clip, file: IO[bytes]) -> None:
     clip.frames = 0
     for elapsed, pixels in _frames(job, clip, file):
         clip.frames += 1
-        boxes = detector.detect(pixels, flames.min_score)[:MOST_BOXES]
+        boxes = flames.boxes_in(elapsed, pixels, detector)
         seen = flames.in_frame(elapsed, boxes) if clip.is_video else flames.in_picture(boxes)
         spell = watch.step(began + elapsed, readings.at(began + elapsed) | {VIDEO: seen})
         if spell and seen.strength[0]:

@@ -45,7 +45,7 @@ def test_our_scores_of_real_pictures_are_the_independent_scorers(detector, share
     theirs = runpy.run_path(shared / "bench" / "score_fire.py")["score"](table, tmp_path)
     assert results.average_precision() == pytest.approx(theirs["map50"], abs=1e-3)
     assert results.share_above(results.false_alarm_score()) == theirs["fires_seen_at_2_percent_false"]
-    assert theirs["map50"] > 0.2
+    assert theirs["map50"] > 0.4
 
 
 def test_boxes_on_one_flame_merge_and_another_flame_is_kept():
