@@ -92,7 +92,7 @@ class Mine:
         for copy in range(self.size, size):
             for model, last in self.originals.items() if copy else ():
                 table, fields = model._meta.db_table, model._meta.fields[1:]
-                columns = ", ".join(connection.ops.quote_name(field.column) for field in fields)
+                columns = ", ".join(connection.ops.quote_name(str(field.column)) for field in fields)
                 with connection.cursor() as cursor:
                     cursor.execute(f"INSERT INTO {table} ({columns}) SELECT {columns} FROM {table} WHERE id <= {last}")
             figures = np.random.default_rng(copy).uniform(0.2, 0.5, (FORECASTS, 6)).tolist()

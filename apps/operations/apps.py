@@ -1,4 +1,4 @@
-from django.apps import AppConfig
+from django.apps import AppConfig, apps
 from django.db.models.signals import pre_migrate
 
 
@@ -7,7 +7,7 @@ class OperationsConfig(AppConfig):
 
     def ready(self) -> None:
         # The signal is sent only for apps that have models.
-        pre_migrate.connect(_refuse_later_database, sender=self.apps.get_app_config("sites"))
+        pre_migrate.connect(_refuse_later_database, sender=apps.get_app_config("sites"))
 
 
 def _refuse_later_database(using: str, **details: object) -> None:

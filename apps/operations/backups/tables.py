@@ -152,7 +152,7 @@ def _set_last_id(model: type[Model], last_id: int | None) -> None:
         return
     table, quote = model._meta.db_table, connection.ops.quote_name
     with connection.cursor() as cursor:
-        cursor.execute(f"SELECT max({quote(serial.column)}) FROM {quote(table)}")
+        cursor.execute(f"SELECT max({quote(str(serial.column))}) FROM {quote(table)}")
         if not (last := max(cursor.fetchone()[0] or 0, last_id or 0)):
             return
         if connection.vendor == "sqlite":

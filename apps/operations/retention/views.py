@@ -26,7 +26,7 @@ def retention(request: SiteRequest, site: Site) -> HttpResponse:
         return HttpResponseClientRefresh()
     kind, before = request.GET.get("kind", "forecasts"), request.GET.get("before", "")
     log = site.alarm_events.filter(kind=Event.Kind.PRUNED).order_by("-id")[:MOST_LOGGED]
-    context = {"kinds": KINDS, "kind": kind, "before": before, "job": job, "log": log}
+    context: dict[str, object] = {"kinds": KINDS, "kind": kind, "before": before, "job": job, "log": log}
     try:
         context["preview"] = pruning.preview(site, kind, before) if before else None
     except Refusal as refusal:
