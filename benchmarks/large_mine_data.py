@@ -200,13 +200,7 @@ def forecasts(mine: Mine) -> None:
         for n, time in mine.times(1000)
     )
     forecast_upkeep.refresh_site(mine.site)
-
-
-def backtest(mine: Mine) -> None:
-    """Of the first three hours, which have no day before them to warm up on."""
-    start_backtest(
-        mine.site, mine.user, {"from": mine.iso(mine.days * DAY), "to": mine.iso(mine.days * DAY - 3 * HOUR)}
-    )
+    start_backtest(mine.site, mine.user, {"from": mine.iso(HOUR)})
 
 
 def curves(mine: Mine) -> None:
@@ -301,4 +295,4 @@ def reports(mine: Mine) -> None:
         mine.site.reports.create(**made | {"key": str(number), "made_at": from_ms(time) + timedelta(hours=1)})
 
 
-STEPS = [readings, imports, upkeep, alerts, forecasts, backtest, curves, fire, heating, equipment, reports]
+STEPS = [readings, imports, upkeep, alerts, forecasts, curves, fire, heating, equipment, reports]
