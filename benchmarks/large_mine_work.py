@@ -1,6 +1,7 @@
 """All that can be asked of a mine, found from the URL table, the commands and the settings."""
 
 import io
+import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import redirect_stderr, redirect_stdout
@@ -9,7 +10,7 @@ from typing import Any, NamedTuple
 
 from django.conf import settings
 from django.contrib.auth.models import User
-from django.core.management import call_command, get_commands
+from django.core.management import CommandError, call_command, get_commands
 from django.test import Client
 from django.urls import reverse
 from django.utils.module_loading import import_string
@@ -84,14 +85,16 @@ def own_commands() -> list[str]:
 def commands(site: Site) -> Iterator[Work]:
     """Those whose work depends on the mine. The others read a file, train, backtest or serve."""
     one, hour = ["--sensor", TAG], ["--from", _ago(site, HOUR)]
+    why = ["--reason", "Simulated"]
     arguments = {name: [] for name in own_commands() if name.startswith(("export_", "list_"))} | {
         **{name: [] for name in ("alarm_statistics", "forecast", "review_models", "create_token", "create_display")},
-        **dict.fromkeys(("reevaluate", "replace_sensor", "retire_sensor"), one),
+        **{name: one + why for name in ("replace_sensor", "retire_sensor")},
+        "reevaluate": one,
         "export_readings": hour,
         **{name: ["--from", _ago(site, DAY)] for name in ("data_quality", "export_heating")},
         "report": ["--kind", "daily", "--out", f"{tempfile.gettempdir()}/large-mine-report.xlsx"],
-        "move_sensor": [*one, "--place", "Elsewhere"],
-        "set_limits": [*one, "--warning", "0.7"],
+        "move_sensor": [*one, "--place", "Elsewhere", *why],
+        "set_limits": [*one, "--warning", "0.7", *why],
         "calibrate": ["start", *one],
         "hand_reading": [*one, "--value", "0.3"],
     }
@@ -118,5 +121,8 @@ def _ago(site: Site, ms: int) -> str:
 
 
 def _quietly(*arguments: str) -> None:
-    with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
-        call_command(*arguments)
+    try:
+        with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
+            call_command(*arguments)
+    except CommandError as refusal:
+        print(f"Refused, so its time means nothing: {arguments[0]}: {refusal}", file=sys.stderr)
