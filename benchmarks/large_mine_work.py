@@ -88,7 +88,7 @@ def commands(site: Site) -> Iterator[Work]:
     why = ["--reason", "Simulated"]
     arguments = {name: [] for name in own_commands() if name.startswith(("export_", "list_"))} | {
         **{name: [] for name in ("alarm_statistics", "forecast", "review_models", "create_token", "create_display")},
-        **{name: one + why for name in ("replace_sensor", "retire_sensor")},
+        **dict.fromkeys(("replace_sensor", "retire_sensor"), one + why),
         "reevaluate": one,
         "export_readings": hour,
         **{name: ["--from", _ago(site, DAY)] for name in ("data_quality", "export_heating")},
