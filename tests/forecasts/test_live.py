@@ -126,11 +126,11 @@ def test_a_limit_reached_since_the_forecast_shows_as_reached(feed, site, enginee
     assert "Measured at or above its warning limit" in engineer.get(f"/sites/{site.slug}/forecasts/").text
 
 
-def test_a_reading_from_the_future_gives_no_live_forecast(feed, site):
+def test_a_files_reading_from_the_future_does_not_move_the_live_forecast(feed, site):
     feed.send()
     upload(row(site).sensor, each_minute([0.1] * 5, first=UPLOADED + 600))
     refresh_site(site)
-    assert "dated in the future" in row(site).reason
+    assert row(site).leads and row(site).origin == START + UPLOADED * MINUTE
 
 
 def test_a_damaged_model_says_so_stops_no_other_site_and_recovers(feed, site, version, run_jobs):
