@@ -1,8 +1,10 @@
 import socket
 from contextlib import contextmanager
+from unittest.mock import patch
 
 import pytest
 from django.contrib.auth.models import User
+from django.core.files.storage import storages
 from django.core.management import call_command
 from django.db import transaction
 from django.test import Client
@@ -70,6 +72,6 @@ def own_addresses(monkeypatch):
 
 @contextmanager
 def undone():
-    with transaction.atomic():
+    with transaction.atomic(), patch.object(storages["default"], "delete"):  # no rollback brings a file back
         yield
         transaction.set_rollback(True)
