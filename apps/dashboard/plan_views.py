@@ -34,6 +34,7 @@ def plan(request: SiteRequest, site: Site, pk: int) -> HttpResponse:
 @site_page()
 @cache_control(private=True, max_age=86400)  # the page asks for each new drawing under a new address
 def picture(request: SiteRequest, site: Site, pk: int) -> HttpResponseBase:
-    if not (file := get_object_or_404(site.plans, pk=pk).picture):
+    file = get_object_or_404(site.plans, pk=pk).picture
+    if not file or not file.storage.exists(str(file.name)):
         raise Http404
     return FileResponse(file.open(), content_type="image/png")
