@@ -187,10 +187,20 @@ def test_a_full_disk_leaves_the_last_backup_as_it_was(made, monkeypatch):
     assert (made.read_bytes(), list(made.parent.glob("*.partial"))) == (before, [])
 
 
-def test_a_backup_overwrites_nothing_of_the_installation(home):
-    for path in (home / "secret-key", home, home / "nowhere/mine.zip"):
-        with pytest.raises(CommandError, match=r"own files|is a folder|no folder"):
+def test_a_backup_replaces_only_a_backup(made, home, tmp_path):
+    (tmp_path / "readings.csv").write_text("time,T1")
+    exports = shutil.make_archive(tmp_path / "exports", "zip", home / "files")
+    ours = (home / "secret-key", home / "files/mine.zip", home, home / "nowhere/mine.zip")
+    for path in (*ours, tmp_path / "readings.csv", exports):
+        with pytest.raises(CommandError, match=r"own files|is a folder|no folder|is not a backup"):
             call_command("backup", path)
+
+
+def test_an_empty_installation_does_not_replace_the_backup_of_a_mine(made, home):
+    empty(home)
+    with pytest.raises(Refusal, match="has no site"):
+        back_up(made)
+    assert check(made).sites == 1
 
 
 def test_a_restore_refuses_what_it_cannot_do_whole(made, home):

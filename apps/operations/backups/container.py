@@ -37,6 +37,10 @@ class Manifest:
     missing_files: list[str] = field(default_factory=list)  # that rows name, but the data folder had already lost
     format: int = FORMAT
 
+    @property
+    def sites(self) -> int:
+        return self.tables.get("sites_site", {}).get("rows", 0)
+
 
 class Sink:
     """One member being written."""
@@ -98,6 +102,15 @@ def packing(path: Path) -> Iterator[Packer]:
 
 def partial_of(path: Path) -> Path:
     return path.with_name(f"{path.name}.partial")
+
+
+def looks_like_a_backup(path: Path) -> bool:
+    """By its list of members alone."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return MANIFEST in archive.namelist()
+    except (*DAMAGE, OSError):
+        return False
 
 
 @dataclass(frozen=True)

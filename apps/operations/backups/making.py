@@ -5,7 +5,6 @@ snapshot is taken next, and then the few that are new. A file that came and went
 """
 
 import shutil
-import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from functools import partial
@@ -19,7 +18,7 @@ from django.utils import timezone
 from filelock import FileLock, Timeout
 
 from apps.operations.backups import tables
-from apps.operations.backups.container import BLOCK, Manifest, Packer, Part, packing
+from apps.operations.backups.container import BLOCK, Manifest, Packer, Part, looks_like_a_backup, packing
 from apps.operations.backups.schema import Schema, applied_migrations
 from minesafety.refusal import Refusal
 
@@ -35,6 +34,9 @@ def back_up(path: Path, progress: Progress = lambda fraction, message: None) -> 
     try:
         with FileLock(settings.HOME / "locks" / "backup.lock", timeout=0), packing(path) as packer:
             manifest = _pack(packer, progress)
+            # As when the database was lost and the server made a new one, or `backup` was typed for `restore`.
+            if not manifest.sites and _holds_something(path):
+                raise Refusal(f"This installation has no site, so it does not replace {path}. Name a new file.")
             packer.finish(manifest)
     except Timeout:
         raise Refusal("Another backup is being made. Wait for it to finish.") from None
@@ -49,10 +51,15 @@ def _checked_target(given: Path) -> Path:
         raise Refusal(f"{given} is a folder or a device. Name a file, such as mine.zip.")
     if not path.parent.is_dir():
         raise Refusal(f"There is no folder {path.parent}.")
-    is_ours = path.exists() and path.is_relative_to(settings.HOME) and not zipfile.is_zipfile(path)
-    if is_ours or path.is_relative_to(settings.MEDIA_ROOT):
+    if path.is_relative_to(settings.MEDIA_ROOT):
         raise Refusal(f"{given} lies among the installation's own files. Choose another place.")
+    if _holds_something(path) and not looks_like_a_backup(path):
+        raise Refusal(f"{given} exists and is not a backup, so it is not replaced. Name the file to write.")
     return path
+
+
+def _holds_something(path: Path) -> bool:
+    return path.exists() and (path.stat().st_size > 0 or path.is_relative_to(settings.HOME))
 
 
 def _pack(packer: Packer, progress: Progress) -> Manifest:

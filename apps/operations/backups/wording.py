@@ -9,7 +9,7 @@ MOST_NAMED = 5
 
 def contents(manifest: Manifest) -> str:
     counts = {
-        "site": manifest.tables.get("sites_site", {}).get("rows", 0),
+        "site": manifest.sites,
         "row": sum(table["rows"] for table in manifest.tables.values()),
         "file": len(manifest.files),
     }
