@@ -28,5 +28,9 @@ def from_here(host: str) -> str:
     return {"0.0.0.0": LOOPBACK, "::": "localhost"}.get(host, host)
 
 
+def as_in_urls(host: str) -> str:
+    return f"[{host}]" if ":" in host else host
+
+
 def address_of(host: str, port: int) -> str:
-    return settings.PUBLIC_URL or f"http://{from_here(host)}:{port}"
+    return settings.PUBLIC_URL or f"http://{as_in_urls(from_here(host))}:{port}"

@@ -7,7 +7,7 @@ from django.conf import settings
 from django.core.management.base import CommandParser
 from waitress.server import create_server
 
-from apps.operations.addresses import LOOPBACK, add_address_options, address_of, bind
+from apps.operations.addresses import LOOPBACK, add_address_options, address_of, as_in_urls, bind
 from apps.sites.commands import MineCommand
 from apps.sites.people import setup_path
 from minesafety.supervisor import add_parent_option, end_with, interrupt_when_told_to_stop
@@ -38,6 +38,6 @@ def _listen(host: str, port: int) -> Any:
 
     if host != LOOPBACK:
         addresses = [entry.address for entries in psutil.net_if_addrs().values() for entry in entries]
-        settings.ALLOWED_HOSTS += [host, socket.gethostname(), *addresses]
+        settings.ALLOWED_HOSTS += map(as_in_urls, [host, socket.gethostname(), *addresses])
     limits: dict[str, Any] = {"threads": 8, "max_request_body_size": settings.LARGEST_REQUEST_BYTES}
     return create_server(application, sockets=[bind(host, port)], **limits, **settings.WAITRESS_PROXY)
