@@ -38,6 +38,6 @@ def _listen(host: str, port: int) -> Any:
 
     if host != LOOPBACK:
         addresses = [entry.address for entries in psutil.net_if_addrs().values() for entry in entries]
-        settings.ALLOWED_HOSTS += map(as_in_urls, [host, socket.gethostname(), *addresses])
+        settings.ALLOWED_HOSTS += [as_in_urls(name) for name in (host, socket.gethostname(), *addresses)]
     limits: dict[str, Any] = {"threads": 8, "max_request_body_size": settings.LARGEST_REQUEST_BYTES}
     return create_server(application, sockets=[bind(host, port)], **limits, **settings.WAITRESS_PROXY)
