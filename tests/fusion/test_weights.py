@@ -45,7 +45,11 @@ def test_the_membership_and_the_average_follow_equations_8_and_11():
     assert first_threshold(Rule(PAPER)) == pytest.approx(0.85, abs=0.01)
 
 
-@pytest.mark.parametrize("abnormal", [set(np.compress(mask, SOURCES)) for mask in product([0, 1], repeat=4)], ids=lambda sources: "+".join(sorted(sources)))
+@pytest.mark.parametrize(
+    "abnormal",
+    [set(np.compress(mask, SOURCES)) for mask in product([0, 1], repeat=4)],
+    ids=lambda sources: "+".join(sorted(sources)),
+)
 def test_all_sixteen_combinations(abnormal):
     def fires(rule, over):
         evidence = {one: said(one in abnormal, one == VIDEO, over and one in abnormal, ticks=9) for one in SOURCES}
