@@ -48,8 +48,8 @@ def test_every_way_of_reading_sees_the_tail_and_tidying_changes_nothing(site, se
 
 def test_a_read_loses_nothing_to_a_fold_between_its_queries(site, sensors, monkeypatch):
     feed(site, range(3))
-    fetch = store.reading.fetch_rows
-    monkeypatch.setattr(store.reading, "fetch_rows", lambda query: store.fold(site.pk) or fetch(query))
+    fetch = store.reading.fetch_readable
+    monkeypatch.setattr(store.reading, "fetch_readable", lambda *query: store.fold(site.pk) or fetch(*query))
     assert store.read(sensors[0]).values.tolist() == [0, 0.01, 0.02]
 
 
