@@ -8,10 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
+from minesafety.epoch import DAY, HOUR, MINUTE, SECOND
 from minesafety.fusion.baseline import daily_spreads
 from minesafety.fusion.rule import CO, DEFAULT, HEAT, PAPER, SMOKE, Rule
 from minesafety.fusion.scoring import SAME_EVENT, judge_sensors
-from minesafety.fusion.series import DAY, HOUR, MINUTE, SECOND, Series
+from minesafety.fusion.series import Series
 
 STEP = 10 * SECOND
 # Of 1 mg/m³ of coal dust, in 1/m: 3 / (density × diameter), for spheres of 1,400 kg/m³ and 5 µm.

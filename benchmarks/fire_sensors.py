@@ -6,9 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
+from minesafety.epoch import MINUTE, SECOND
 from minesafety.fusion.rule import DEFAULT, PAPER, Rule
 from minesafety.fusion.scoring import judge_sensors
-from minesafety.fusion.series import MINUTE, SECOND, Series
+from minesafety.fusion.series import Series
 
 
 def channels(path: Path) -> dict[str, Series]:

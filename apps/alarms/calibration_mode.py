@@ -16,9 +16,9 @@ from apps.sensors import store
 from apps.sensors.models import Calibration, Sensor
 from apps.sensors.readings import now_ms
 from apps.sites.people import Person, name_of
+from minesafety.epoch import MINUTE
 from minesafety.refusal import Refusal
 
-MINUTE = 60_000
 USUAL_MINUTES, MOST_MINUTES = 30, 240
 CLOCKS_DIFFER = 10_000  # ms, between the machines of one installation
 MOST_SENSORS = 50  # at once, so that one click cannot quieten a mine

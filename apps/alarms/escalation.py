@@ -9,8 +9,8 @@ from django.db.models.functions import Least
 from apps.alarms.lifecycle import TABLES, Kind
 from apps.alarms.models import Alarm, Event, ResponsePolicy, Step, now_ms
 from apps.alarms.notifications import outbox
+from minesafety.epoch import MINUTE
 
-MINUTE = 60_000
 ROWS_PER_COMMIT = 200
 
 

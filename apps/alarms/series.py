@@ -11,8 +11,7 @@ from apps.sensors.limits import FALLS, Trigger
 from apps.sensors.models import Sensor
 from apps.sensors.readings import Quality, Readings, now_ms
 from apps.sensors.timeline import Timeline
-
-HOUR = 3_600_000
+from minesafety.epoch import HOUR
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,8 @@ from apps.alarms.models import Entry, Event, ResponsePolicy, now_ms
 from apps.sensors.readings import LATEST
 from apps.sites.access import admit
 from apps.sites.models import Role, Site
+from minesafety.epoch import MINUTE
 from minesafety.refusal import Refusal
-
-MINUTE = 60_000
 
 
 @transaction.atomic

@@ -17,8 +17,9 @@ from apps.sensors import charts
 from apps.sensors.selection import period
 from apps.sites.models import Site
 from minesafety.bulk import Milliseconds, as_json
+from minesafety.epoch import DAY, MINUTE
 
-MINUTE, INTERVAL, DAY = 60_000, 600_000, 86_400_000
+INTERVAL = 10 * MINUTE
 USUAL_PERIOD = 30 * DAY
 FLOOD_ABOVE, FLOOD_ENDS_BELOW = 10, 5  # alarms in an interval
 CHATTER = 3  # in a minute

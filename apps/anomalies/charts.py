@@ -11,8 +11,8 @@ from apps.anomalies.thresholds import threshold_of
 from apps.sensors import charts
 from apps.sensors.charts import Figure
 from apps.sensors.models import Sensor
+from minesafety.epoch import MINUTE
 
-MINUTE = 60_000
 OWN_HEIGHT, OTHER_HEIGHT, TITLE_HEIGHT = 190, 58, 24  # pixels
 GAS_PANELS, AIR_PANELS = 3, 1
 MARKING = {"dragmode": "select", "selectdirection": "h", "hovermode": "x"}

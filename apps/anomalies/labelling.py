@@ -19,10 +19,10 @@ from apps.datasets.models import Dataset
 from apps.sensors.readings import to_ms
 from apps.sites.access import SiteRequest, site_page
 from apps.sites.models import Site
+from minesafety.epoch import HOUR
 
 QUEUE_SHOWN, ALIKE_SHOWN, GROUPS_SHOWN = 40, 60, 30
 ZOOMS = {str(zoom): zoom for zoom in range(-3, 5)}
-HOUR = 3_600_000
 
 
 def set_context(site: Site, pk: int) -> dict[str, Any]:

@@ -7,10 +7,11 @@ from django.db.models import Max, Min, Q
 
 from apps.anomalies.models import Scan
 from apps.anomalies.sets import SCAN_JOB, wake
-from apps.anomalies.thresholds import DAY, bounds, settings_of
+from apps.anomalies.thresholds import bounds, settings_of
 from apps.sensors import store
 from apps.sensors.models import Chunk, Sensor, Source
 from apps.sites.models import Site
+from minesafety.epoch import DAY
 
 READINGS_AT_ONCE = 1_500_000
 Period = tuple[int, int]

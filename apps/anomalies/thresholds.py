@@ -10,9 +10,9 @@ from apps.sensors.kinds import convert
 from apps.sensors.models import Sensor
 from apps.sites.models import Site
 from apps.training.runs import Person, name_of
+from minesafety.epoch import DAY
 from minesafety.refusal import Refusal
 
-DAY = 86_400_000
 HISTORY_DAYS, FEWEST_DAYS = 120, 7
 ORDINARY_SHARE = 0.97  # of the days without an alarm; the rest may hold the very events that are sought
 WITHOUT_LIMITS = (0.6, 1.0)  # % CH4: the paper's threshold, and the usual statutory alarm

@@ -7,12 +7,13 @@ from django.db import transaction
 from django.utils import timezone
 
 from apps.equipment import alerts
-from apps.equipment.models import MINUTE, Entry, Machine
+from apps.equipment.models import Entry, Machine
 from apps.equipment.register import outdate
 from apps.equipment.sets import log_set
 from apps.sensors.readings import EARLIEST, LATEST, to_ms
 from apps.sites.models import Site
 from apps.training.runs import Person, name_of
+from minesafety.epoch import MINUTE
 from minesafety.refusal import Refusal
 
 Event = Entry.Event

@@ -8,7 +8,7 @@ import numpy as np
 import safetensors.numpy
 from safetensors import SafetensorError
 
-from apps.equipment.models import DAY
+from minesafety.epoch import DAY
 
 FORMAT = 2  # all that was kept in another is worked out again from the readings
 TREND_SPAN, TREND_BUCKETS = 90 * DAY, 1000

@@ -7,7 +7,6 @@ from apps.sensors.models import Sensor
 from apps.sites.models import Site
 
 TASK = "faults"
-MINUTE, HOUR, DAY = 60_000, 3_600_000, 86_400_000
 
 
 class Machine(models.Model):

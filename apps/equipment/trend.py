@@ -7,8 +7,9 @@ import numpy as np
 
 from apps.equipment.findings import EDGE_OF_NORMAL, Findings
 from apps.equipment.memory import LIFE_COLUMNS, TREND_BUCKETS, TREND_SPAN, Past, Recent
-from apps.equipment.models import HOUR, MINUTE, Entry, Machine, Memory, Score
+from apps.equipment.models import Entry, Machine, Memory, Score
 from apps.sensors import charts
+from minesafety.epoch import HOUR, MINUTE
 
 Panel = tuple[str, str, dict[str, Any], list[charts.Trace]]  # its title, explanation, axis and lines
 PANEL, TITLE = 150, 44  # pixels

@@ -12,7 +12,7 @@ from django.views.decorators.http import require_POST
 from apps.equipment import attachments, forms, log
 from apps.equipment.downloads import fleet_csv
 from apps.equipment.fleet import ADVISORY, ATTENTION, horizon_from, standings
-from apps.equipment.models import DAY, Entry, Machine
+from apps.equipment.models import Entry, Machine
 from apps.equipment.register import save_machine
 from apps.equipment.register_files import upload_table
 from apps.equipment.trend import trend_figure
@@ -20,6 +20,7 @@ from apps.sensors import charts
 from apps.sites.access import SiteRequest, site_page
 from apps.sites.models import Role, Site
 from apps.training.models import ModelVersion
+from minesafety.epoch import DAY
 from minesafety.refusal import Refusal
 from minesafety.tables import csv_download
 

@@ -18,9 +18,9 @@ from apps.sensors.readings import now_ms
 from apps.sensors.selection import period
 from apps.sites.access import SiteRequest, site_page
 from apps.sites.models import Role, Site
+from minesafety.epoch import DAY, HOUR
 from minesafety.refusal import Refusal
 
-HOUR, DAY = 3_600_000, 86_400_000
 MOST_LISTED = 20
 
 

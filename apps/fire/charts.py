@@ -5,7 +5,7 @@ import numpy as np
 from apps.fire.judging import judgment_of
 from apps.fire.models import Zone
 from apps.sensors import charts
-from minesafety.fusion.series import DAY
+from minesafety.epoch import DAY
 from minesafety.refusal import Refusal
 
 MOST_POINTS = 900

@@ -9,9 +9,10 @@ from apps.sensors import store
 from apps.sensors.kinds import can_convert, convert
 from apps.sensors.models import Sensor
 from apps.sensors.readings import Quality
+from minesafety.epoch import DAY
 from minesafety.fusion.baseline import HABIT_DAYS, daily_spreads
 from minesafety.fusion.rule import SMOKE, UNITS
-from minesafety.fusion.series import DAY, OVER_RANGE, Series
+from minesafety.fusion.series import OVER_RANGE, Series
 
 SWITCH = "state"  # many smoke detectors give only on or off
 KINDS = (*UNITS, SWITCH)

@@ -19,9 +19,10 @@ from apps.jobs.queue import enqueue
 from apps.sensors import store
 from apps.sensors.models import Source
 from apps.sensors.readings import CLOCK_ERROR, EARLIEST, LATEST, now_ms
+from minesafety.epoch import DAY, MINUTE, SECOND
 from minesafety.fusion.evidence import WARM_UP
 from minesafety.fusion.scoring import SAME_EVENT, Judgment, Spell, judge_sensors
-from minesafety.fusion.series import DAY, MINUTE, SECOND, Series
+from minesafety.fusion.series import Series
 
 logger = logging.getLogger(__name__)
 HISTORY_JOB = "apps.fire.judging.judge_history"

@@ -9,8 +9,8 @@ from apps.sensors import store
 from apps.sensors.models import Sensor
 from apps.sensors.readings import Quality, now_ms
 from apps.sites.models import Site
+from minesafety.epoch import MINUTE
 from minesafety.fusion.baseline import LEARNING_MINUTES
-from minesafety.fusion.series import MINUTE
 
 ORDER = ("alarm", "warning", "attention", "advisory", "")
 JUDGED_WITHIN = 90_000  # ms

@@ -16,7 +16,7 @@ from apps.sensors import charts
 from apps.sensors.readings import now_ms
 from apps.sites.access import SiteRequest, site_page
 from apps.sites.models import Role, Site
-from minesafety.fusion.series import HOUR
+from minesafety.epoch import HOUR
 
 
 @site_page()

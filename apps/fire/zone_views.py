@@ -18,8 +18,8 @@ from apps.sensors.readings import now_ms
 from apps.sensors.selection import period
 from apps.sites.access import SiteRequest, site_page
 from apps.sites.models import Site
+from minesafety.epoch import HOUR
 from minesafety.fusion.rule import SOURCES
-from minesafety.fusion.series import HOUR
 from minesafety.refusal import Refusal
 
 SHOWN = 12 * HOUR

@@ -14,8 +14,7 @@ from apps.jobs.api import JobSerializer
 from apps.sensors.api import SELECTION, MineTime
 from apps.sensors.selection import chosen_sensors, period
 from apps.sites.rest import SiteAPI
-
-DAY = 86_400_000
+from minesafety.epoch import DAY
 
 
 class LeadSerializer(serializers.Serializer):

@@ -5,8 +5,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from apps.forecasts.models import MINUTE, Forecast, Outlook
+from apps.forecasts.models import Forecast, Outlook
 from apps.training.models import ModelVersion
+from minesafety.epoch import MINUTE
 
 MEMORY_MINUTES = 24 * 60
 ENOUGH_MINUTES = 8 * 60

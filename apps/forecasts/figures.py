@@ -3,8 +3,9 @@
 from typing import Any
 
 from apps.forecasts.current import SensorForecast
-from apps.forecasts.models import HORIZON, MINUTE
+from apps.forecasts.models import HORIZON
 from apps.sensors.charts import Figure, Trace, numbers, readings_figure, text, times
+from minesafety.epoch import MINUTE
 
 SHOWN_HISTORY = 120 * MINUTE
 FALSE_TICKS = (0, 0.2, 1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000)

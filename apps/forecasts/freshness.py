@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 from django.utils import timezone
 
-from apps.forecasts.models import MINUTE
 from apps.sensors import store
 from apps.sensors.models import Sensor
 from apps.sensors.readings import CLOCK_ERROR, Quality, to_ms
 from apps.sites.models import Site
 from apps.training.models import ModelVersion
+from minesafety.epoch import MINUTE
 
 GRACE = 2 * MINUTE  # a feed may send its readings in batches
 FLAGGED = {

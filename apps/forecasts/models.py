@@ -9,9 +9,9 @@ from apps.jobs.models import Job
 from apps.sensors.models import Sensor
 from apps.sites.models import Site
 from apps.training.models import ModelVersion, Run
+from minesafety.epoch import MINUTE
 
 TASK = "forecast"
-MINUTE = 60_000
 HORIZON = 20 * MINUTE
 
 

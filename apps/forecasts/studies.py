@@ -9,7 +9,7 @@ from django.db import transaction
 from django.db.models import Count, Max, Min
 from django.urls import reverse
 
-from apps.forecasts.models import MINUTE, TASK, Study
+from apps.forecasts.models import TASK, Study
 from apps.jobs import queue
 from apps.jobs.models import UNFINISHED, Lane
 from apps.sensors.selection import period
@@ -17,6 +17,7 @@ from apps.sites.models import Site
 from apps.training.catalogue import find_model, find_task
 from apps.training.models import ModelVersion
 from apps.training.versions import active_version
+from minesafety.epoch import MINUTE
 from minesafety.refusal import Refusal
 
 USUAL_BACKTEST = 14 * 1440 * MINUTE

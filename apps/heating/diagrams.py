@@ -9,9 +9,9 @@ from apps.heating.coward import OXYGEN_IN_AIR, Mixtures, Zone, in_air
 from apps.heating.gases import Gases
 from apps.heating.indices import explosibility
 from apps.heating.models import SamplingPoint
-from apps.heating.watch import DAY
 from apps.sensors import charts
 from apps.sensors.charts import Figure, Trace
+from minesafety.epoch import DAY
 
 STEPS = 30
 FILLS = {

@@ -19,12 +19,13 @@ from apps.heating.indices import INDICES
 from apps.heating.models import SamplingPoint
 from apps.heating.points import save_point
 from apps.heating.uploads import upload_samples
-from apps.heating.watch import DAY, alerts_of
+from apps.heating.watch import alerts_of
 from apps.sensors import charts
 from apps.sensors.readings import to_ms
 from apps.sensors.selection import period
 from apps.sites.access import SiteRequest, site_page
 from apps.sites.models import Role, Site
+from minesafety.epoch import DAY
 from minesafety.refusal import Refusal
 from minesafety.tables import csv_download
 

@@ -20,9 +20,9 @@ from apps.heating.indices import INDICES, Trend, explosibility, trends
 from apps.heating.models import SENSOR_KINDS, SamplingPoint
 from apps.sensors.readings import to_ms
 from apps.sites.templatetags.mine import amount
+from minesafety.epoch import DAY, MINUTE
 
 logger = logging.getLogger(__name__)
-MINUTE, DAY = 60_000, 86_400_000
 LEVELS = ("", "warning", "alarm")
 ZONE = "explosibility"
 RECENT, LOOK_BACK_EVERY = 30 * MINUTE, 10 * MINUTE

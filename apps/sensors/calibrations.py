@@ -13,9 +13,9 @@ from apps.sensors.models import Calibration, Sensor
 from apps.sensors.readings import LATEST, now_ms
 from apps.sensors.selection import named_sensors, period
 from apps.sites.models import Site
+from minesafety.epoch import DAY
 from minesafety.tables import csv_lines
 
-DAY = 86_400_000
 SOON = 2 * DAY
 
 

@@ -12,9 +12,9 @@ from apps.sensors.models import Sensor
 from apps.sensors.readings import Quality, Readings
 from apps.sensors.selection import period
 from apps.sensors.statistics import Statistics
+from minesafety.epoch import DAY
 from minesafety.refusal import Refusal
 
-DAY = 86_400_000
 MOST_LISTED = 20
 USUAL_READINGS = 1_000_000  # how many the default period holds, so that its page is quick
 STUCK_AFTER = 2 * 3_600_000  # ms without a change

@@ -12,10 +12,11 @@ from rest_framework.response import Response
 from apps.sensors import charts
 from apps.sensors.api import SELECTION, MineTime
 from apps.sensors.models import Sensor
-from apps.sensors.quality import DAY, STUCK_AFTER, data_quality
+from apps.sensors.quality import STUCK_AFTER, data_quality
 from apps.sites.access import SiteRequest, site_page
 from apps.sites.models import Site
 from apps.sites.rest import SiteAPI
+from minesafety.epoch import DAY
 
 SPANS = {"Day": 1, "Week": 7, "Month": 31, "Year": 366}
 

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from minesafety.fusion.series import DAY, MINUTE, OVER_RANGE, TICK
+from minesafety.epoch import DAY, MINUTE
+from minesafety.fusion.series import OVER_RANGE, TICK
 
 PER_MINUTE = MINUTE // TICK
 LEARNING_MINUTES = 3

@@ -5,19 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from minesafety.epoch import HOUR, MINUTE, SECOND
 from minesafety.fusion.baseline import Memory, baseline, usual_swing
 from minesafety.fusion.rule import CO, HEAT, PAPER, SMOKE, Rule
-from minesafety.fusion.series import (
-    HOUR,
-    MINUTE,
-    OVER_RANGE,
-    SECOND,
-    TICK,
-    Series,
-    rolling_least,
-    rolling_mean,
-    rolling_share,
-)
+from minesafety.fusion.series import OVER_RANGE, TICK, Series, rolling_least, rolling_mean, rolling_share
 
 # Air temperature follows the weather and the plant, so its baseline must move faster than that of a gas.
 MEMORIES = {HEAT: Memory(10, 60), SMOKE: Memory(60, 240), CO: Memory(60, 240)}

@@ -6,9 +6,10 @@ from itertools import combinations
 
 import numpy as np
 
+from minesafety.epoch import MINUTE
 from minesafety.fusion.evidence import Evidence, membership, zone_evidence
 from minesafety.fusion.rule import CASES, CO, DEFAULT, PAPER, SMOKE, Rule
-from minesafety.fusion.series import MINUTE, Series, ticks_between
+from minesafety.fusion.series import Series, ticks_between
 
 GAMMA = 0.3
 # Unbounded, the threshold would sink to nothing in a quiet mine, and climb past a steady fire.

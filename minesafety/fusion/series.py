@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from minesafety.epoch import HOUR, MINUTE, SECOND
 from minesafety.fusion.rule import CO, HEAT, SMOKE
 
-SECOND, MINUTE, HOUR, DAY = 1000, 60_000, 3_600_000, 86_400_000
 TICK = 2 * SECOND
 LATENESS = 10 * SECOND  # allowed for a reading to travel
 OVER_RANGE = 1e9  # stands for a reading beyond the sensor's scale

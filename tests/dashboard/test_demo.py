@@ -6,13 +6,14 @@ from django.core.management import CommandError, call_command
 from django.utils import timezone
 
 from apps.dashboard.demo import loading
-from apps.dashboard.demo.script import DAY, HISTORY, HOUR, MINUTE, STEP
+from apps.dashboard.demo.script import HISTORY, STEP
 from apps.dashboard.demo.simulator import simulate
 from apps.jobs import runner
 from apps.jobs.models import Lane
 from apps.sensors.quality import data_quality
 from apps.sites.models import Site
 from apps.sites.sites import create_site
+from minesafety.epoch import DAY, HOUR, MINUTE
 from tests.history import START
 
 

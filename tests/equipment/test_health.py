@@ -8,12 +8,13 @@ from hypothesis import strategies as st
 from apps.alarms.moves import move_sensor, replace_sensor
 from apps.equipment.fleet import standings
 from apps.equipment.log import log_event, withdraw
-from apps.equipment.models import HOUR, Entry, Machine, Score
+from apps.equipment.models import Entry, Machine, Score
 from apps.equipment.register import outdate, save_machine
 from apps.equipment.summary import summary
 from apps.equipment.trend import trend_of
 from apps.sensors.models import Sensor
 from apps.sensors.readings import Quality, Readings
+from minesafety.epoch import HOUR
 from tests.history import MINUTE, START, each_minute, upload
 from worker.tasks import faults_upkeep
 from worker.tasks.faults_steps import Grid, Rig

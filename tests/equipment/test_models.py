@@ -12,10 +12,10 @@ from apps.alarms.moves import retire_sensor
 from apps.equipment.attachments import attach
 from apps.equipment.fleet import standings
 from apps.equipment.log import log_event
-from apps.equipment.models import HOUR
 from apps.equipment.register import outdate, save_machine
 from apps.training.models import ModelVersion
 from apps.training.reviews import in_words, under_review
+from minesafety.epoch import HOUR
 from tests.equipment.plant import jpeg, runs_csv, zipped
 from worker.tasks.faults_media import newest_of
 

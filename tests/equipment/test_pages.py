@@ -3,11 +3,12 @@ import pytest
 from django.core.files.base import ContentFile
 from playwright.sync_api import expect
 
-from apps.equipment.models import DAY, HOUR, Machine
+from apps.equipment.models import Machine
 from apps.equipment.sound import to_wav
 from apps.jobs import queue, runner
 from apps.sites.models import Role
 from apps.sites.sites import create_site
+from minesafety.epoch import DAY, HOUR
 from tests.equipment.plant import jpeg
 from tests.history import START, add_sensor
 from worker.tasks import faults_demo

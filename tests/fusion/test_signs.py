@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 
 from benchmarks import fire_nuisance, fire_sensors
+from minesafety.epoch import DAY, MINUTE
 from minesafety.fusion.flames import Flames
 from minesafety.fusion.rule import CO, DEFAULT, HEAT, PAPER, SMOKE, VIDEO, Rule
 from minesafety.fusion.scoring import Watch, judge_sensors
-from minesafety.fusion.series import DAY, MINUTE, OVER_RANGE, Series
+from minesafety.fusion.series import OVER_RANGE, Series
 
 MINUTES = np.arange(0, 300, 1 / 6)
 TIMES = np.rint(MINUTES * MINUTE).astype(np.int64)

@@ -5,8 +5,8 @@ from apps.alarms.ingest import ingest
 from apps.heating import series, status, trend_chart, watch
 from apps.heating.points import save_point
 from apps.heating.samples import add_sample, withdraw
-from apps.heating.watch import DAY, MINUTE
 from apps.sensors.readings import Quality, Readings
+from minesafety.epoch import DAY, MINUTE
 
 QUIET = {"o2": 19.5, "co2": 0.5, "ch4": 0.2, "co": 20}
 UNITS = {"o2": ("o2", "%"), "co2": ("co2", "ppm"), "ch4": ("methane", "%"), "co": ("co", "ppm")}

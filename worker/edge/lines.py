@@ -11,7 +11,8 @@ from datetime import datetime, tzinfo
 from pathlib import Path
 from typing import Any
 
-from minesafety.fusion.series import MINUTE, OVER_RANGE
+from minesafety.epoch import MINUTE
+from minesafety.fusion.series import OVER_RANGE
 
 COLUMNS = ("time", "sensor", "value", "quality")
 SYNONYMS = {"timestamp": "time", "datetime": "time", "tag": "sensor"}

@@ -9,8 +9,9 @@ from contextlib import contextmanager
 
 import numpy as np
 
+from minesafety.epoch import MINUTE
 from minesafety.fusion.evidence import WARM_UP, Evidence, zone_evidence
-from minesafety.fusion.series import MINUTE, Series, ticks_between
+from minesafety.fusion.series import Series, ticks_between
 from worker.edge.briefing import Briefing
 from worker.edge.lines import Layout, lines_of, reading_of
 

@@ -9,12 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from minesafety.epoch import from_ms
+from minesafety.epoch import MINUTE, from_ms
 from minesafety.fusion.evidence import Evidence
 from minesafety.fusion.flames import Flames
 from minesafety.fusion.rule import VIDEO, Rule
 from minesafety.fusion.scoring import Spell, Watch
-from minesafety.fusion.series import MINUTE
 from minesafety.images import to_jpeg
 from minesafety.videos import pixels_of
 from worker.edge.camera import Camera, Frame

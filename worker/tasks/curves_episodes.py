@@ -11,12 +11,13 @@ from apps.anomalies.annotations import annotate_alarms
 from apps.anomalies.models import Episode, Origin
 from apps.anomalies.points import METHANE_HEIGHT, packed
 from apps.anomalies.sets import mark_changed, own_set
-from apps.anomalies.thresholds import DAY, threshold_of
+from apps.anomalies.thresholds import threshold_of
 from apps.anomalies.traces import in_standard_unit, measured_points, peak_of, read_with_held, shown_points
 from apps.datasets.models import Dataset
 from apps.sensors.models import Sensor
 from apps.sensors.placements import Whereabouts
 from apps.sites.models import Site
+from minesafety.epoch import DAY
 from worker.ml.curves import neighbours
 from worker.ml.curves.curve import Curve
 from worker.ml.curves.episodes import MOST_MARGIN, Span, cut, exceedances

@@ -8,9 +8,10 @@ from django.db.models import Q
 
 from apps.equipment.layouts.runs import Runs, Unit
 from apps.equipment.log import Life, lives_of
-from apps.equipment.models import DAY, HOUR, Attachment
+from apps.equipment.models import Attachment
 from apps.sensors.readings import EARLIEST, to_ms
 from apps.sites.models import Site
+from minesafety.epoch import DAY, HOUR
 from worker.ml.faults.data import Machine
 from worker.tasks.faults_media import Taken, by_step, encode, taken_of
 from worker.tasks.faults_steps import Rig, read_history, rigs_of, stop_level, whole_cycles

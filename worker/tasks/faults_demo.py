@@ -16,7 +16,7 @@ from apps.alarms.ingest import ingest
 from apps.equipment import sound
 from apps.equipment.attachments import attach
 from apps.equipment.log import log_event
-from apps.equipment.models import DAY, HOUR, MINUTE, TASK, Machine
+from apps.equipment.models import TASK, Machine
 from apps.equipment.register import find_machine, save_machine
 from apps.equipment.sets import log_set
 from apps.jobs.models import Job, State
@@ -25,6 +25,7 @@ from apps.sensors.register import add_sensors, new_sensor
 from apps.sites.models import Site
 from apps.training.runs import start_run
 from minesafety import images
+from minesafety.epoch import DAY, HOUR, MINUTE
 
 if TYPE_CHECKING:
     from worker.ml.faults.simulator import Life

@@ -8,9 +8,10 @@ import numpy as np
 from apps.equipment.findings import BACK_TO_NORMAL, Findings
 from apps.equipment.log import Life, lives_of
 from apps.equipment.memory import TREND_BUCKETS, TREND_SPAN, Past, Recent
-from apps.equipment.models import HOUR, MINUTE, Score
+from apps.equipment.models import Score
 from apps.sensors.outline import bucket_width, outline
 from apps.sensors.readings import EARLIEST, Readings
+from minesafety.epoch import HOUR, MINUTE
 from minesafety.refusal import Refusal
 from worker.ml.faults import health
 from worker.ml.faults.data import Driver

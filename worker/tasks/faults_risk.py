@@ -9,11 +9,12 @@ import numpy as np
 
 from apps.equipment.findings import Findings
 from apps.equipment.memory import LIFE_COLUMNS, TREND_SPAN
-from apps.equipment.models import DAY, Attachment
+from apps.equipment.models import Attachment
 from apps.equipment.register import role_name
 from apps.sensors.outline import bucket_width, outline
 from apps.sensors.readings import EARLIEST, Readings
 from apps.training.models import ModelVersion
+from minesafety.epoch import DAY
 from minesafety.refusal import Refusal
 from worker.ml.faults.data import Assessment, Machine
 from worker.tasks.faults_data import life_as_machine

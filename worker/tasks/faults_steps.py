@@ -8,10 +8,11 @@ from functools import cached_property
 import numpy as np
 from django.db.models import QuerySet
 
-from apps.equipment.models import DAY, HOUR, MINUTE, Channel, Machine
+from apps.equipment.models import Channel, Machine
 from apps.sensors import store
 from apps.sensors.models import Sensor
 from apps.sensors.readings import Readings
+from minesafety.epoch import DAY, HOUR, MINUTE
 from worker.ml.faults import health
 
 WIDTHS = [minutes * MINUTE for minutes in (1, 2, 5, 10, 15, 30, 60)]  # each divides an hour

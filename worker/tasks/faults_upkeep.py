@@ -22,7 +22,7 @@ from apps.alarms.alerts import open_keys
 from apps.equipment import alerts, memory
 from apps.equipment.findings import Findings
 from apps.equipment.memory import Past, Recent
-from apps.equipment.models import DAY, Machine, Memory, Score
+from apps.equipment.models import Machine, Memory, Score
 from apps.equipment.sets import active_versions, log_name
 from apps.jobs.models import Job
 from apps.sensors import store
@@ -31,6 +31,7 @@ from apps.sensors.readings import EARLIEST, LATEST, to_ms
 from apps.sites.models import Site
 from apps.training.models import ModelVersion
 from minesafety.bulk import fetch_rows, insert_rows
+from minesafety.epoch import DAY
 from minesafety.refusal import Refusal
 from worker.ml.faults import health
 from worker.tasks.faults_health import Track, replayed

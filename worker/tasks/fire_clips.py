@@ -11,11 +11,11 @@ from apps.fire.judging import judgment_of
 from apps.fire.models import Clip, Origin
 from apps.jobs.models import Job
 from minesafety import images, videos
+from minesafety.epoch import HOUR, SECOND
 from minesafety.fusion.evidence import Evidence
 from minesafety.fusion.flames import Flames
 from minesafety.fusion.rule import VIDEO, Rule
 from minesafety.fusion.scoring import Judgment, Spell, Watch
-from minesafety.fusion.series import HOUR, SECOND
 from worker.tasks.fire_detection import detector_for
 
 BETWEEN_FRAMES = 100  # ms: ten frames a second are plenty to judge persistence

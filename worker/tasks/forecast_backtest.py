@@ -10,9 +10,10 @@ from apps.forecasts.units import per_percent
 from apps.sensors import clock
 from apps.sensors.models import Sensor
 from apps.sites.models import Site
+from minesafety.epoch import DAY
 from minesafety.refusal import Refusal
 from worker.ml.forecast.forecaster import Forecaster
-from worker.ml.forecast.grid import DAY, HORIZON, LEADS, Grid
+from worker.ml.forecast.grid import HORIZON, LEADS, Grid
 from worker.ml.forecast.replay import Replay, Replayed
 from worker.ml.forecast.windows import MEMORY
 from worker.tasks.forecast_data import grid_for

@@ -13,9 +13,10 @@ from apps.sensors.placements import Whereabouts
 from apps.sensors.readings import EARLIEST, Readings
 from apps.sites.models import Site
 from apps.training.models import ModelVersion
+from minesafety.epoch import DAY
 from minesafety.refusal import Refusal
 from worker.ml.forecast.forecaster import Forecaster
-from worker.ml.forecast.grid import DAY, STEPS, Grid, cell_ends, choose_phase, choose_step, to_cells
+from worker.ml.forecast.grid import STEPS, Grid, cell_ends, choose_phase, choose_step, to_cells
 from worker.tasks.model_files import load_fitted
 
 # Training takes the newest days that fit all three.

@@ -13,10 +13,11 @@ from apps.forecasts.models import Forecast, Outlook
 from apps.forecasts.units import per_percent
 from apps.sensors.models import Sensor
 from apps.training.models import ModelVersion
+from minesafety.epoch import DAY
 from minesafety.refusal import Refusal
 from worker.ml.forecast import band
 from worker.ml.forecast.forecaster import Forecaster
-from worker.ml.forecast.grid import DAY, HORIZON, LEADS, Grid
+from worker.ml.forecast.grid import HORIZON, LEADS, Grid
 from worker.ml.forecast.selection import NOBODY
 from worker.ml.forecast.windows import MEMORY, WindowCutter, Windows
 from worker.tasks.forecast_data import grid_for, load_forecaster

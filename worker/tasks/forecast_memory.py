@@ -15,8 +15,9 @@ from apps.sensors import store
 from apps.sensors.models import Sensor
 from apps.sites.models import Site
 from apps.training.models import ModelVersion
+from minesafety.epoch import HOUR
 from worker.ml.forecast.forecaster import Forecaster
-from worker.ml.forecast.grid import HOUR, STEPS, Grid, cell_ends
+from worker.ml.forecast.grid import STEPS, Grid, cell_ends
 from worker.tasks.forecast_data import read_grid, used_sensors
 
 SPARE = HOUR  # kept before the start, since one sensor's origin may lie before the last refresh's

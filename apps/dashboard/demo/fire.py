@@ -3,7 +3,7 @@
 import numpy as np
 from PIL import Image, ImageDraw, ImageFilter
 
-from apps.dashboard.demo.script import BY, HISTORY, MINUTE
+from apps.dashboard.demo.script import BY, HISTORY
 from apps.datasets.datasets import get_or_create_dataset
 from apps.fire import events
 from apps.fire.cameras import hear_from, save_camera
@@ -15,6 +15,7 @@ from apps.pictures.models import Picture
 from apps.pictures.sets import TASK
 from apps.sensors.readings import now_ms
 from apps.sites.models import Site
+from minesafety.epoch import MINUTE
 from minesafety.fusion.rule import VIDEO
 from minesafety.fusion.scoring import Spell
 from minesafety.images import inspect, to_jpeg

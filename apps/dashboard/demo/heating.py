@@ -4,12 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from apps.dashboard.demo.script import BY, DAY, HISTORY, HOUR
+from apps.dashboard.demo.script import BY, HISTORY
 from apps.heating.coward import in_air
 from apps.heating.gases import Gases
 from apps.heating.points import find_point, save_point
 from apps.heating.samples import Batch, add_samples
 from apps.sites.models import Site
+from minesafety.epoch import DAY, HOUR
 
 GOAF, SEALED, RETURN = "Longwall goaf, tube 3", "Sealed panel 101", "Longwall return"
 

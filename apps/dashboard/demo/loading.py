@@ -13,7 +13,7 @@ from django.utils import timezone
 from apps.alarms.ingest import ingest
 from apps.anomalies.sets import SCAN_JOB, wake
 from apps.dashboard.demo import fire, heating, paperwork, places, plan
-from apps.dashboard.demo.script import HISTORY, HOUR, REGISTER, REGISTER_COLUMNS, STEP
+from apps.dashboard.demo.script import HISTORY, REGISTER, REGISTER_COLUMNS, STEP
 from apps.datasets import uploads
 from apps.datasets.importing import import_upload
 from apps.datasets.layouts.mapping import Mapping
@@ -25,6 +25,7 @@ from apps.sites.models import Site
 from apps.sites.sites import create_site, find_site
 from apps.training.runs import start_run
 from apps.training.versions import active_version
+from minesafety.epoch import HOUR
 from minesafety.refusal import Refusal
 from minesafety.tables import csv_text
 

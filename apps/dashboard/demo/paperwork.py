@@ -3,12 +3,13 @@
 from django.db import transaction
 
 from apps.alarms.plans import set_plan
-from apps.dashboard.demo.script import BY, DAY, HOUR
+from apps.dashboard.demo.script import BY
 from apps.reports import archive, hand_held, schedules
 from apps.reports.choosing import chosen_report, report_around
 from apps.reports.models import Kind
 from apps.sensors import store
 from apps.sites.models import Site
+from minesafety.epoch import DAY, HOUR
 
 PLANS = [
     ("methane", "warning", "Tell the deputy, and check the ventilation at that place."),

@@ -5,8 +5,9 @@ from django.db import transaction
 from apps.alarms.calibration_mode import log_calibration
 from apps.alarms.limits import edit_sensor
 from apps.alarms.moves import move_sensor
-from apps.dashboard.demo.script import AIRWAYS, BY, DAY
+from apps.dashboard.demo.script import AIRWAYS, BY
 from apps.sites.models import Site
+from minesafety.epoch import DAY
 
 
 @transaction.atomic

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-MINUTE = 60_000
-HOUR, DAY = 60 * MINUTE, 1440 * MINUTE
+from minesafety.epoch import DAY
+
 STEP = 30_000  # ms between readings
 HISTORY = 14 * DAY
 CYCLE = 15 * DAY  # after which the events come round again

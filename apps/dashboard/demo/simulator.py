@@ -7,8 +7,9 @@ Methane is in %, gas make in m³/min and airflow in m³/s, so that % = make / (0
 import numpy as np
 from scipy.signal import lfilter
 
-from apps.dashboard.demo.script import CYCLE, DAY, EVENTS, HOUR, MINUTE, REGISTER, STEP, Event
+from apps.dashboard.demo.script import CYCLE, EVENTS, REGISTER, STEP, Event
 from apps.sensors.readings import Quality, Readings
+from minesafety.epoch import DAY, HOUR, MINUTE
 
 WARM_UP = 12 * HOUR  # long enough for every lag to forget where it began
 FACE_AIRFLOW, HEADING_AIRFLOW, OTHER_AIRFLOW = 22.0, 7.0, 25.0

@@ -8,18 +8,11 @@ import numpy as np
 import pyarrow.compute as pc
 
 from apps.datasets.layouts.columns import PARTS, Column
-from apps.datasets.tables.moments import (
-    DATE_ORDERS,
-    DAY,
-    Moments,
-    days_since_1970,
-    read_moments,
-    shown_order,
-    time_of_day,
-)
+from apps.datasets.tables.moments import DATE_ORDERS, Moments, days_since_1970, read_moments, shown_order, time_of_day
 from apps.datasets.tables.numbers import plain_numbers
 from apps.datasets.tables.table import Batch, NotData, Question, Table, as_text, distinct
 from apps.datasets.tables.zones import find_zone, plausible, to_utc
+from minesafety.epoch import DAY
 from minesafety.refusal import Refusal
 
 STATED_ZONE = re.compile(r"(?<![a-z])(?:utc|gmt) ?([+-]\d\d?(?::?\d\d)?)?(?![a-z])|(?<=time)utc$|^utc(?=time)", re.I)

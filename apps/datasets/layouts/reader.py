@@ -15,11 +15,11 @@ from apps.datasets.layouts.report import Piece, Report
 from apps.datasets.layouts.roster import Roster
 from apps.datasets.layouts.table_reader import TableReader
 from apps.datasets.tables.files import Contents, naming, open_tables
-from apps.datasets.tables.moments import DAY
 from apps.datasets.tables.table import NotData, Table
 from apps.datasets.tables.zones import find_zone
 from apps.sensors.kinds import KINDS
 from minesafety.ahead import ahead
+from minesafety.epoch import DAY
 from minesafety.refusal import Refusal
 
 PREVIEW_READINGS, PREVIEW_TABLES = 400_000, 20

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from apps.datasets.layouts.report import Found, Piece
-from apps.datasets.tables.moments import DAY
 from apps.datasets.tables.table import groups
 from apps.sensors.readings import Readings
+from minesafety.epoch import DAY
 
 
 @dataclass

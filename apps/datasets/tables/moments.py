@@ -10,9 +10,9 @@ import pyarrow.compute as pc
 
 from apps.datasets.tables.spellings import Spelling, spelling_of
 from apps.datasets.tables.table import Question, as_text, distinct, groups
+from minesafety.epoch import DAY, HOUR, MINUTE, SECOND
 from minesafety.refusal import Refusal
 
-SECOND, MINUTE, HOUR, DAY = 1000, 60_000, 3_600_000, 86_400_000
 SERIAL_OF_1970 = 25_569  # spreadsheets and WinCC count days from 1899-12-30
 DATE_ORDERS = {
     "dmy": "Day first: 03/04/2026 is 3 April",

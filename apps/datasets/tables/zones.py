@@ -7,8 +7,9 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 import numpy as np
 import pyarrow as pa
 
-from apps.datasets.tables.moments import MINUTE, Moments
+from apps.datasets.tables.moments import Moments
 from apps.datasets.tables.table import distinct
+from minesafety.epoch import MINUTE
 from minesafety.refusal import Refusal
 
 # Since 1980, clocks have only changed on a quarter of an hour.

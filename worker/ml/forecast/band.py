@@ -6,7 +6,8 @@ raises it, and a hit lowers it by a ninth as much.
 
 import numpy as np
 
-from worker.ml.forecast.grid import HORIZON, MINUTE
+from minesafety.epoch import MINUTE
+from worker.ml.forecast.grid import HORIZON
 
 COVERAGE = 0.9
 RATE = 0.004  # change in log widening for each minute of misses

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from worker.ml.forecast.grid import DAY, HORIZON, LEADS, MINUTE, Grid
+from minesafety.epoch import DAY, MINUTE
+from worker.ml.forecast.grid import HORIZON, LEADS, Grid
 from worker.ml.forecast.selection import NOBODY
 from worker.ml.forecast.windows import WindowCutter, Windows
 

@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from minesafety.epoch import MINUTE
 from worker.ml.forecast.cleaning import find_spikes
 
-MINUTE, HOUR, DAY = 60_000, 3_600_000, 86_400_000  # ms
 LEADS = (5, 10, 15, 20)  # minutes
 HORIZON = LEADS[-1] * MINUTE
 STEPS = tuple(minutes * MINUTE for minutes in (1, 2, 4, 5))  # those that divide the horizon

@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from minesafety.epoch import from_ms
+from minesafety.epoch import DAY, HOUR, MINUTE, from_ms
 from minesafety.refusal import Refusal
 from worker.ml.contract import Fitted, Monitor, Params, Score
 from worker.ml.forecast import band
 from worker.ml.forecast.examples import Examples, to_learn, to_score, usable
 from worker.ml.forecast.forecaster import Forecaster, point_forecast
-from worker.ml.forecast.grid import DAY, HOUR, LEADS, MINUTE, Grid
+from worker.ml.forecast.grid import LEADS, Grid
 from worker.ml.forecast.learners import make_learner
 from worker.ml.forecast.learners.base import Learner
 from worker.ml.forecast.learners.blend import Blend

@@ -6,8 +6,9 @@
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from minesafety.epoch import MINUTE
 from worker.ml.forecast.cleaning import SPIKE_HEIGHT, ended_spikes
-from worker.ml.forecast.grid import LEADS, MINUTE, SPIKE_WIDTH
+from worker.ml.forecast.grid import LEADS, SPIKE_WIDTH
 from worker.ml.forecast.spread import PEAK_LEVELS
 
 STEEP_RISE = 0.12  # % CH4 in each of three equal spells; cutting coal seldom keeps that up

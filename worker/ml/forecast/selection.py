@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from worker.ml.forecast.grid import DAY, MINUTE, Grid
+from minesafety.epoch import DAY, MINUTE
+from worker.ml.forecast.grid import Grid
 
 MOST_NEIGHBOURS = 4
 MODERATE = 0.4  # the SCBA paper's bar for |R|, met between levels or between ten-minute changes at some lag

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from worker.ml.forecast.grid import HORIZON, HOUR, MINUTE
+from minesafety.epoch import HOUR, MINUTE
+from worker.ml.forecast.grid import HORIZON
 
 SHIFT = 8 * HOUR
 CHANCES = np.arange(1, 20) / 20

@@ -10,8 +10,9 @@ import numpy as np
 import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
 
+from minesafety.epoch import HOUR, MINUTE
 from worker.ml.forecast.cleaning import SPIKE_HEIGHT, ended_spikes, fill_gaps
-from worker.ml.forecast.grid import HOUR, MINUTE, SPIKE_WIDTH, Grid
+from worker.ml.forecast.grid import SPIKE_WIDTH, Grid
 from worker.ml.forecast.selection import NOBODY, Layout
 
 WINDOW = 2 * HOUR

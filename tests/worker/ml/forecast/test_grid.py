@@ -3,9 +3,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from minesafety.epoch import MINUTE
 from worker.ml.forecast.cleaning import denoise, fill_gaps, find_spikes
 from worker.ml.forecast.examples import outcomes
-from worker.ml.forecast.grid import MINUTE, choose_phase, choose_step, to_cells
+from worker.ml.forecast.grid import choose_phase, choose_step, to_cells
 from worker.ml.forecast.selection import pearson
 from worker.ml.metrics import regression_errors
 

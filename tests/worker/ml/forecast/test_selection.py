@@ -1,6 +1,7 @@
 import numpy as np
 
-from worker.ml.forecast.grid import MINUTE, Grid
+from minesafety.epoch import MINUTE
+from worker.ml.forecast.grid import Grid
 from worker.ml.forecast.selection import choose_layout
 
 

@@ -1,6 +1,6 @@
 import numpy as np
 
-from worker.ml.forecast.grid import MINUTE
+from minesafety.epoch import MINUTE
 from worker.ml.forecast.tradeoff import Trace, trade_off
 
 
