@@ -20,7 +20,7 @@ from apps.datasets.tables.units import KNOWN
 from apps.sites.access import SiteRequest, site_page
 from apps.sites.models import Role, Site
 from apps.sites.sites import zone_names
-from minesafety.refusal import Refusal
+from minesafety.forms import check_valid
 
 SHOWN_CONFLICTS = 20
 
@@ -117,8 +117,7 @@ def _confirm_or_update(request: SiteRequest, upload: Upload) -> None:
 
 def _apply_corrections(group: list[Import], data: QueryDict) -> None:
     form = CorrectionForm(group[0], data)
-    if not form.is_valid():
-        raise Refusal(" ".join(f"{form[name].label}: {errors[0]}" for name, errors in form.errors.items()))
+    check_valid(form)
     mapping = form.corrected()
     for file in group:
         if mapping.to_json() != file.mapping or "problem" in file.preview or not file.preview:

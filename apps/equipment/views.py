@@ -21,7 +21,7 @@ from apps.sites.access import SiteRequest, site_page
 from apps.sites.models import Role, Site
 from apps.training.models import ModelVersion
 from minesafety.epoch import DAY
-from minesafety.refusal import Refusal
+from minesafety.forms import refusals_on
 from minesafety.tables import csv_download
 
 FEWEST_ROWS, SPARE_ROWS = 6, 3  # for sensors, in the form
@@ -106,10 +106,8 @@ def edit(request: SiteRequest, site: Site, pk: int | None = None) -> HttpRespons
         typed = zip(request.POST.getlist("sensor"), request.POST.getlist("role"), strict=False)
         links = [(tag.strip(), role.strip()) for tag, role in typed if tag.strip()]
     if form.is_valid():
-        try:
+        with refusals_on(form):
             return redirect(save_machine(site, shown, links, **form.cleaned_data))
-        except Refusal as refusal:
-            form.add_error(None, str(refusal))
     rows = links + [("", "")] * max(SPARE_ROWS, FEWEST_ROWS - len(links))
     context = {"machine": shown, "form": form, "rows": rows, "sensors": site.sensors.values_list("tag", "name")}
     return render(request, "equipment/edit.html", context)

@@ -19,7 +19,7 @@ from apps.sensors.selection import period
 from apps.sites.access import SiteRequest, site_page
 from apps.sites.models import Role, Site
 from minesafety.epoch import DAY, HOUR
-from minesafety.refusal import Refusal
+from minesafety.forms import refusals_on
 
 MOST_LISTED = 20
 
@@ -64,10 +64,8 @@ def feed_settings(request: SiteRequest, site: Site, pk: int) -> HttpResponse:
 
 def _edit(request: SiteRequest, form: FeedForm, save: Callable[..., Feed]) -> HttpResponse:
     if form.is_valid():
-        try:
+        with refusals_on(form):
             return redirect(save(request.user, **form.settings()))
-        except Refusal as refusal:
-            form.add_error(None, str(refusal))
     return render(request, "feeds/settings.html", {"form": form, "feed": form.feed})
 
 
@@ -78,11 +76,9 @@ def replay_list(request: SiteRequest, site: Site) -> HttpResponse:
     form = ReplayForm(request.POST or None, initial=suggested | request.GET.dict())
     if form.is_valid():
         given = form.cleaned_data
-        try:
+        with refusals_on(form):
             start, end = period(site, {"from": given["start"], "to": given["end"]})
             return redirect(replays.create_replay(site, request.user, start, end, given["speed"], given["wait"]))
-        except Refusal as refusal:
-            form.add_error(None, str(refusal))
     return render(request, "feeds/replays.html", {"form": form, "replays": site.replays.select_related("copy")})
 
 

@@ -19,6 +19,7 @@ from apps.sensors.selection import period
 from apps.sites.access import SiteRequest, site_page
 from apps.sites.models import Site
 from minesafety.epoch import HOUR
+from minesafety.forms import refusals_on
 from minesafety.fusion.rule import SOURCES
 from minesafety.refusal import Refusal
 
@@ -52,10 +53,8 @@ def edit_zone(request: SiteRequest, site: Site, pk: int | None = None) -> HttpRe
         shown.matrices = form.matrices() if form.is_bound and _has_judgments(form) else shown.matrices
         return render(request, "fire/weights.html", _weights(shown))
     if form.is_valid():
-        try:
+        with refusals_on(form):
             return redirect(save_zone(shown, request.user, **form.changes()))
-        except Refusal as refusal:
-            form.add_error(None, str(refusal))
     return render(request, "fire/zone_form.html", {"form": form, "pk": pk} | _weights(shown))
 
 

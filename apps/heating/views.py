@@ -1,10 +1,6 @@
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.db.models import Max, Min
-from django.forms import BaseForm
 from django.http import HttpResponse, HttpResponseBase, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
@@ -26,7 +22,7 @@ from apps.sensors.selection import period
 from apps.sites.access import SiteRequest, site_page
 from apps.sites.models import Role, Site
 from minesafety.epoch import DAY
-from minesafety.refusal import Refusal
+from minesafety.forms import refusals_on
 from minesafety.tables import csv_download
 
 SPANS = {"Day": 1, "Week": 7, "Month": 31, "Year": 366}  # days
@@ -36,7 +32,7 @@ SPANS = {"Day": 1, "Week": 7, "Month": 31, "Year": 366}  # days
 def overview(request: SiteRequest, site: Site) -> HttpResponse:
     form = FileForm(request.POST or None, request.FILES or None, label_suffix="")
     if form.is_valid():
-        with _shown_on(form):
+        with refusals_on(form):
             messages.success(request, str(upload_samples(site, request.user, **form.cleaned_data)))
             return redirect("heating", site.slug)
     page = Paginator(series.points_of(site), 40).get_page(request.GET.get("page"))
@@ -50,7 +46,7 @@ def point(request: SiteRequest, site: Site, pk: int) -> HttpResponse:
     shown = _point(site, pk)
     form = SampleForm(request.POST or None, {"time": f"{timezone.localtime():%Y-%m-%dT%H:%M}"})
     if form.is_valid():
-        with _shown_on(form):
+        with refusals_on(form):
             given, time = form.cleaned_data, to_ms(site.parse_time(form.cleaned_data["time"]))
             messages.success(request, str(samples.add_sample(shown, request.user, time, given, given["note"])))
             return redirect(shown)
@@ -74,7 +70,7 @@ def settings(request: SiteRequest, site: Site, pk: int | None = None) -> HttpRes
     shown = _point(site, pk) if pk is not None else SamplingPoint(site=site)
     form = PointForm(request.POST or None, shown)
     if form.is_valid():
-        with _shown_on(form):
+        with refusals_on(form):
             return redirect(save_point(site, pk, request.user, **form.changes()))
     changes = shown.changes.all()[:30] if pk else []
     return render(request, "heating/settings.html", {"point": shown, "form": form, "changes": changes})
@@ -113,12 +109,3 @@ def _usual_period(shown: SamplingPoint) -> tuple[int, int]:
     end = max(extent["last"] or 0, series.newest_reading(shown) or 0) or to_ms(timezone.now())
     span = 7 * DAY if shown.sensors else min(max(end - (extent["first"] or end), DAY), 92 * DAY)
     return end - span - span // 100, end + span // 100
-
-
-@contextmanager
-def _shown_on(form: BaseForm) -> Iterator[None]:
-    """A refusal goes beside what was typed, so that none of it is lost."""
-    try:
-        yield
-    except Refusal as refusal:
-        form.add_error(None, str(refusal))

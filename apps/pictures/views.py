@@ -18,7 +18,7 @@ from apps.pictures.models import Picture, Split
 from apps.sites.access import SiteRequest, site_page
 from apps.sites.models import Role, Site
 from apps.training.versions import listed_versions
-from minesafety.refusal import Refusal
+from minesafety.forms import check_valid
 
 PER_PAGE = 40
 STATE_WORDS = {"flame": "With flames", "clear": "No flame", "unlabelled": "Unlabelled"}
@@ -128,8 +128,7 @@ def _chosen(request: SiteRequest, dataset: Dataset) -> QuerySet[Picture]:
 
 def _upload(request: SiteRequest, site: Site) -> HttpResponse:
     form = UploadForm(request.POST)
-    if not form.is_valid():
-        raise Refusal(" ".join(f"{form[name].label}: {errors[0]}" for name, errors in form.errors.items()))
+    check_valid(form)
     return redirect(uploads.upload(site, request.user, request.FILES.getlist("files"), **form.cleaned_data).url)
 
 

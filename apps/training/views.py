@@ -13,6 +13,7 @@ from apps.training import catalogue, comparison, exchange, figures, files, revie
 from apps.training.forms import ImportForm, RunForm
 from apps.training.models import Activation, ModelVersion, Run, Trial
 from apps.training.trials import best_trial, gain_over_defaults, seconds_spent, time_left, trials_of
+from minesafety.forms import refusals_on
 from minesafety.refusal import Refusal
 
 
@@ -25,10 +26,8 @@ def studio(request: SiteRequest, site: Site) -> HttpResponse:
     if request.headers.get("HX-Request"):
         return render(request, "training/ranges.html", {"form": form})
     if form.is_valid():
-        try:
+        with refusals_on(form):
             return redirect(runs.start_run(site, task.name, request.user, **form.run_arguments()))
-        except Refusal as refusal:
-            form.add_error(None, str(refusal))
     listed = versions.listed_versions(site).filter(task=task.name).defer("details")
     data = site.sensors.exclude(last_time=None) if task.trains_on == "site" else site.datasets.filter(task=task.name)
     context = {

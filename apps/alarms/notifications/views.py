@@ -9,7 +9,7 @@ from apps.alarms.models import Destination, Message, ResponsePolicy
 from apps.alarms.notifications import destinations
 from apps.sites.access import SiteRequest, site_page
 from apps.sites.models import Role, Site
-from minesafety.refusal import Refusal
+from minesafety.forms import refusals_on
 
 MESSAGES_SHOWN = 8
 
@@ -60,11 +60,9 @@ def destination(request: SiteRequest, site: Site, pk: int) -> HttpResponse:
 
 
 def _is_saved(request: SiteRequest, site: Site, form: DestinationForm) -> bool:
-    try:
+    with refusals_on(form):
         if form.is_valid():
             old = form.instance if form.instance.pk else None
             saved = destinations.save_destination(site, request.user, old, **form.cleaned_data)
             messages.success(request, f"Saved “{saved}”. Send a test to be sure of it.")
-    except Refusal as refusal:
-        form.add_error(None, str(refusal))
     return form.is_valid()

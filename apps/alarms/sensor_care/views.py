@@ -1,5 +1,3 @@
-from collections.abc import Iterator
-from contextlib import contextmanager
 from itertools import groupby
 from typing import Any
 
@@ -21,17 +19,8 @@ from apps.sensors.presets import CAUTION, PRESETS, find_preset
 from apps.sensors.selection import named_sensors
 from apps.sites.access import SiteRequest, site_page
 from apps.sites.models import Role, Site
-from minesafety.refusal import Refusal
+from minesafety.forms import refusals_on
 from minesafety.tables import csv_download
-
-
-@contextmanager
-def _refusals_on(form: forms.BaseForm) -> Iterator[None]:
-    """So that what was typed is not lost."""
-    try:
-        yield
-    except Refusal as refusal:
-        form.add_error(None, str(refusal))
 
 
 @site_page(read=Role.ENGINEER)
@@ -39,7 +28,7 @@ def limits(request: SiteRequest, site: Site, pk: int) -> HttpResponse:
     sensor = get_object_or_404(site.sensors, pk=pk)
     form = care.SensorForm(request.POST or None, sensor)
     if form.is_valid():
-        with _refusals_on(form):
+        with refusals_on(form):
             job = edit_sensor(site.sensors.get(pk=pk), request.user, **form.change())
             messages.success(request, f"Saved {sensor.tag}.")
             return redirect(job or sensor)
@@ -59,7 +48,7 @@ def apply_preset(request: SiteRequest, site: Site) -> HttpResponse:
     preset, tags = find_preset(request.GET.get("preset", "")), request.POST.getlist("sensor")
     form = care.PresetForm(request.POST or None, preset)
     if form.is_valid():
-        with _refusals_on(form):
+        with refusals_on(form):
             job = edit_sensors(named_sensors(site, tags), request.user, preset=preset.key, **form.cleaned_data)
             messages.success(request, f"Applied to {', '.join(tags[:20])}{' and others' * (len(tags) > 20)}.")
             return redirect(job) if job else redirect("sensors", site.slug)
@@ -80,7 +69,7 @@ def place(request: SiteRequest, site: Site, pk: int) -> HttpResponse:
         "retire": care.RetireForm(posted.get("retire"), prefix="retire"),
     }
     if action in offered and offered[action].is_valid():
-        with _refusals_on(offered[action]):
+        with refusals_on(offered[action]):
             result = _change_place(site.sensors.get(pk=pk), request, action, offered[action].cleaned_data)
             messages.success(request, f"Recorded for {sensor.tag}.")
             return redirect(result)
@@ -105,7 +94,7 @@ def calibrations(request: SiteRequest, site: Site) -> HttpResponse:
     done = care.DoneForm(request.POST if action == "done" else None, prefix="done")
     for form, act in ((start, calibration_mode.start_calibration), (done, calibration_mode.log_calibration)):
         if form.is_valid():
-            with _refusals_on(form):
+            with refusals_on(form):
                 act(named_sensors(site, request.POST.getlist("sensor")), request.user, **form.cleaned_data)
                 return redirect("calibrations", site.slug)
     context = {
@@ -126,7 +115,7 @@ def calibration(request: SiteRequest, site: Site, pk: int) -> HttpResponse:
     initial = {name: getattr(shown, name) for name in ("outcome", "test_gas", "reading")}
     form = care.ResultForm(request.POST or None, initial=initial)
     if form.is_valid():
-        with _refusals_on(form):
+        with refusals_on(form):
             calibration_mode.end_calibration(shown, request.user, **form.cleaned_data)
             return redirect("calibrations", site.slug)
     return render(request, "sensors/calibration.html", {"calibration": shown, "form": form})
