@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from apps.sensors.limits import Limits
 from apps.sensors.models import Placement, Sensor
-from apps.sensors.readings import EARLIEST, LATEST
+from apps.sensors.readings import LATEST
 from apps.sensors.timeline import Period, clipped
 from apps.sites.models import Site
 
@@ -61,29 +61,8 @@ class Whereabouts:
         return {sensor_id: row for sensor_id in self._rows if (row := self.at(sensor_id, time))}
 
 
-def placement_at(sensor: Sensor, time: int) -> Placement | None:
-    """None if no place was recorded for then. Its `name` may still say where it is."""
-    return sensor.placements.filter(since__lte=time).order_by("since", "pk").last()
-
-
 def limits_at(sensor: Sensor, time: int) -> Limits:
     return sensor.timeline.at(time)
-
-
-def neighbours_at(sensor: Sensor, time: int) -> Neighbours:
-    return Whereabouts(sensor.site_id).neighbours(sensor.pk, time)
-
-
-def placement_periods(sensor: Sensor, start: int = EARLIEST, end: int = LATEST) -> list[Period[Placement]]:
-    return clipped(((row.since, row) for row in sensor.placements.order_by("since", "pk")), start, end)
-
-
-def limit_periods(sensor: Sensor, start: int = EARLIEST, end: int = LATEST) -> list[Period[Limits]]:
-    return sensor.timeline.periods(start, end)
-
-
-def neighbour_periods(sensor: Sensor, start: int = EARLIEST, end: int = LATEST) -> list[Period[Neighbours]]:
-    return Whereabouts(sensor.site_id).neighbour_periods(sensor.pk, start, end)
 
 
 def current_placements(site: Site) -> dict[int, Placement]:

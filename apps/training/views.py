@@ -47,7 +47,7 @@ def studio(request: SiteRequest, site: Site) -> HttpResponse:
 def run(request: SiteRequest, site: Site, pk: int) -> HttpResponse:
     shown = get_object_or_404(Run, site=site, pk=pk)
     is_poll = bool(request.headers.get("HX-Request"))
-    if is_poll and shown.job.is_finished and request.GET.get("brief") != "ended":
+    if is_poll and shown.job.is_finished:
         return HttpResponseClientRefresh()
     template = "training/run_live.html" if is_poll else "training/run.html"
     return render(request, template, _run_context(shown, request.GET.get("page")))

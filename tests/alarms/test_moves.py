@@ -4,7 +4,7 @@ from apps.alarms.answers import acknowledge
 from apps.alarms.models import Alarm
 from apps.alarms.moves import move_sensor, replace_sensor, retire_sensor
 from apps.alarms.revisions import reevaluate
-from apps.sensors.placements import limits_at, neighbour_periods, neighbours_at, placement_at
+from apps.sensors.placements import Whereabouts, limits_at
 from apps.sensors.readings import from_ms
 from apps.training import reviews
 from apps.training.models import Activation, ModelVersion
@@ -24,15 +24,16 @@ def face(site, clock):
 
 
 def tags(sensor, minute):
-    return [[other.tag for other in side] for side in neighbours_at(sensor, at(minute))]
+    return [[other.tag for other in side] for side in Whereabouts(sensor.site).neighbours(sensor.pk, at(minute))]
 
 
 def test_place_neighbours_and_limits_are_dated(face):
     feed(face[1], [0.7, 0.1])
     move_sensor(face[1], None, place="Intake", airway="longwall  1", position=0, preset="cn2025-longwall-intake")
-    assert [placement_at(face[1], at(minute)).place for minute in (9, 10)] == ["Place 1", "Intake"]
+    places = Whereabouts(face[1].site)
+    assert [places.at(face[1].pk, at(minute)).place for minute in (9, 10)] == ["Place 1", "Intake"]
     assert (tags(face[1], 9), tags(face[1], 10)) == ([["T0"], ["T2"]], [[], ["T0", "T2"]])
-    assert [(start, end) for start, end, _ in neighbour_periods(face[2], at(0), at(20))] == [
+    assert [(start, end) for start, end, _ in places.neighbour_periods(face[2].pk, at(0), at(20))] == [
         (at(0), at(10)),
         (at(10), at(20)),
     ]
@@ -45,7 +46,7 @@ def test_place_neighbours_and_limits_are_dated(face):
 def test_a_sensor_that_was_never_placed_keeps_its_old_name_for_the_past(site, clock):
     sensor = add_sensor(site, name="Old face")
     move_sensor(sensor, None, place="New face")
-    assert [placement_at(sensor, at(minute)).place for minute in (-1, 0)] == ["Old face", "New face"]
+    assert [Whereabouts(sensor.site).at(sensor.pk, at(minute)).place for minute in (-1, 0)] == ["Old face", "New face"]
 
 
 def test_retiring_ends_only_an_answered_alarm_and_gas_that_still_comes_sounds(face, engineer):

@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 from apps.alarms.moves import move_sensor, retire_sensor
 from apps.dashboard import pins, plans
 from apps.dashboard.airways import positions, set_order
-from apps.sensors.placements import neighbours_at
+from apps.sensors.placements import Whereabouts
 from apps.sensors.readings import now_ms
 from tests.dashboard.test_home import feed
 from tests.history import START, add_sensor
@@ -54,7 +54,8 @@ def test_a_new_order_is_dated_and_keeps_the_positions_that_still_fit(site):
     for tag, metres in {"A": 10, "B": 200, "C": 450}.items():
         move_sensor(sensors[tag], "Anna", airway="Return", position=metres)
     set_order(site, "return", ["C", "A", "D"], "Anna")
-    tags = [[[one.tag for one in side] for side in neighbours_at(sensors["A"], time)] for time in (START, now_ms())]
+    around = [Whereabouts(site).neighbours(sensors["A"].pk, time) for time in (START, now_ms())]
+    tags = [[[one.tag for one in side] for side in sides] for sides in around]
     assert (tags[1], tags[0][0]) == ([["C"], ["D"]], [])
     assert sensors["A"].placements.count() == 1
 
@@ -85,7 +86,7 @@ def test_an_engineer_places_sensors_and_orders_them_by_clicking(site, engineer, 
         page.click(f".pin[value={tag}]")
     page.get_by_role("button", name="Save the order").click()
     expect(page.locator("#airways")).to_contain_text("T2 → T1", timeout=20_000)
-    assert neighbours_at(first, now_ms()).upwind == (second,)
+    assert Whereabouts(first.site).neighbours(first.pk, now_ms()).upwind == (second,)
 
     move_sensor(first, "Anna", place="Another face")
     shown = engineer.get(f"{API}plans/{plan.pk}/pins/").json()
