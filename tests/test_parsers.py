@@ -43,7 +43,8 @@ READING = '{"sensor": "T1", "time": "2026-03-14T08:00:00+01:00", "value": 0.42, 
 CDSS = "140000000001;试验煤矿;2026-03-14 08:05:00~14000000000101MN0001001A01;甲烷;T1;1.7;%CH4;3;2026-03-14 08:04:00~||"
 RECORD = {
     **{"task": "forecast", "model": "no-change", "seed": 1, "is_simulated": False, "options": {}, "params": {"a": 1}},
-    **{"preprocessing": ["a"], "scores": [], "details": {"a": "b"}, "beats_baseline": True, "trained_by": "Bo"},
+    **{"preprocessing": ["a"], "scores": [], "beats_baseline": True, "trained_by": "Bo"},
+    "details": {"by_lead": [], "coverage": 0.9, "weights": {"a": 1}, "step_ms": 1, "phase_ms": 0, "sensors": {}},
     "data_start": "2026-03-14T08:00:00Z",
 }
 

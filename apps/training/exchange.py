@@ -8,6 +8,7 @@ from apps.datasets.datasets import get_or_create_dataset
 from apps.sites.models import Site
 from apps.training.archive import LARGEST_BYTES, strict_json, unpack
 from apps.training.catalogue import find_model, find_task
+from apps.training.details import unreadable
 from apps.training.files import attach_file
 from apps.training.models import ModelVersion
 from apps.training.runs import LARGEST_SEED, Person, name_of
@@ -52,6 +53,8 @@ def import_version(site: Site, file: IO[bytes], person: Person, dataset_name: st
     record = _checked(unpack(content, load_json).record)
     task = find_task(record["task"])
     record |= {"task": task.name, "model": find_model(task, record["model"]).name}
+    if keys := unreadable(task.name, record["details"]):
+        raise Refusal(f"This model file is damaged: its details of {', '.join(keys)} cannot be read.")
     if record["is_simulated"] and not site.is_simulated:
         raise Refusal("This model was trained on simulated data, so it cannot be used at a real site.")
     dataset = None

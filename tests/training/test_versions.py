@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from apps.sites.sites import create_site
 from apps.training import archive
+from apps.training.catalogue import find_task
 from apps.training.exchange import import_version
 from apps.training.files import open_file
 from apps.training.models import Activation, ModelVersion
@@ -66,6 +67,26 @@ def test_a_simulated_model_never_reaches_a_real_site(train, site):
     version = train(at=create_site("Demo", is_simulated=True)).best_version
     with pytest.raises(Refusal, match="simulated"):
         import_version(site, io.BytesIO(exported(version)), "Bo")
+
+
+@pytest.mark.parametrize(
+    ("task", "details", "key"),
+    [
+        ("toy", {"warnings": 3}, "warnings"),
+        ("forecast", {}, "step_ms"),
+        ("forecast", {"step_ms": 0}, "step_ms"),
+        ("forecast", {"sensors": {"T1": {}}}, "sensors"),
+        ("curves", {"confusion": [1, 2]}, "confusion"),
+        ("fire", {"mistakes": [{"name": "a", "kind": "false", "boxes": [[0.5]]}]}, "mistakes"),
+        ("faults", {"channels": [7]}, "channels"),
+    ],
+)
+def test_details_that_would_break_a_page_are_refused(train, site, task, details, key):
+    record = archive.unpack(exported(train().best_version)).record
+    record |= {"task": task, "model": find_task(task).models[0].name, "details": details}
+    with pytest.raises(Refusal, match=f"its details of .*{key}"):
+        import_version(site, io.BytesIO(archive.pack(archive.Archive(record, {}, SMALL.arrays))), "Bo", "Set")
+    assert ModelVersion.objects.count() == 1
 
 
 def later_format():
