@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 from apps.training import archive, catalogue
+from apps.training.details import unreadable
 from worker.ml.contract import unwatched
 from worker.ml.optimizers import OPTIMIZERS
 from worker.ml.tuning.space import Space
@@ -89,6 +90,7 @@ def test_it_trains_repeatably_and_its_model_survives_storage(task, model):
     assert problem.trial(model.name, params, 1, 1, unwatched) == pytest.approx(fitted.validation_loss)
     assert math.isfinite(fitted.scores[0].value + fitted.scores[0].baseline)
     assert fitted.preprocessing
+    assert not unreadable(task.name, archive.strict_json(fitted.details))  # or its export could not be imported
 
     stored = archive.unpack(archive.pack(archive.Archive({}, fitted.state, fitted.arrays)))
     assert stored.arrays.keys() == fitted.arrays.keys()
