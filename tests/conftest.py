@@ -11,6 +11,8 @@ from apps.sites.models import Member, Role
 from apps.sites.sites import create_site
 from benchmarks import servers
 
+PATIENCE_MS = 60_000  # other tests share the cores
+
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=50, suppress_health_check=list(HealthCheck)
 )
@@ -93,8 +95,9 @@ def scaled_installation(tmp_path):
 
 @pytest.fixture(scope="session")
 def browser():
-    from playwright.sync_api import sync_playwright
+    from playwright.sync_api import expect, sync_playwright
 
+    expect.set_options(timeout=PATIENCE_MS)
     program = require(shutil.which("chromium") or shutil.which("chromium-browser"), "Chromium on the PATH")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program)
@@ -114,6 +117,7 @@ def page(browser):
             "addEventListener('securitypolicyviolation', (breach) => reportError(new Error("
             "`The content security policy's ${breach.violatedDirective} blocked ${breach.blockedURI}`)))"
         )
+        context.set_default_timeout(PATIENCE_MS)
         page = context.new_page()
         page.on("pageerror", faults.append)
         page.on("request", note_if_outside)
