@@ -8,6 +8,7 @@ import platformdirs
 from filelock import FileLock
 
 SECRET_FILE = "secret-key"
+MOVED_FILE = "moved-to-postgresql"  # the SQLite file beside it is out of date
 
 
 def data_folder() -> Path:

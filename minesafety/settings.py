@@ -1,4 +1,5 @@
 import os
+import sys
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -6,7 +7,7 @@ from typing import Any
 import dj_database_url
 from django.conf import global_settings
 
-from minesafety.home import data_folder, secret_key
+from minesafety.home import MOVED_FILE, data_folder, secret_key
 from minesafety.proxy import origin_and_host
 
 PACKAGE_DIR = Path(__file__).resolve().parent
@@ -31,6 +32,8 @@ DATABASES: dict[str, Any] = {
 }
 if url := os.environ.get("DATABASE_URL"):
     DATABASES = {"default": dj_database_url.parse(url)}
+elif (HOME / MOVED_FILE).exists():
+    sys.exit(f"This mine moved to PostgreSQL. Set DATABASE_URL, or delete {HOME / MOVED_FILE} to use SQLite again.")
 DATABASES["default"] |= {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 

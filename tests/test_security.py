@@ -2,7 +2,7 @@
 
 import re
 import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
 from http.client import HTTPConnection
 from http.cookies import SimpleCookie
 from urllib.parse import urlencode, urlsplit
@@ -47,6 +47,13 @@ class Visitor:
         return response
 
 
+def status_of_a_large_body(port, headers, size=21 * 2**20):
+    with closing(HTTPConnection("127.0.0.1", port)) as connection:
+        with suppress(ConnectionError):  # the refusal may come before all is sent
+            connection.request("POST", "/healthz", bytes(size), headers)
+        return connection.getresponse().status
+
+
 def test_one_setting_serves_behind_a_proxy(installation, tmp_path):
     installation.variables |= {"MINESAFETY_URL": ORIGIN, "DJANGO_ALLOW_ASYNC_UNSAFE": ""}
     installation.run("check", "--deploy", "--fail-level", "WARNING")
@@ -61,6 +68,10 @@ def test_one_setting_serves_behind_a_proxy(installation, tmp_path):
             assert chief.ask(setup, sign_up | {"password2": PASSWORD}).status == 302
             assert chief.ask("/").status == 200
             assert {name for name, one in chief.cookies.items() if one["secure"]} == set(chief.cookies) >= {"browser"}
+            token = installation.run("create_token", "--user", "chief").stdout.strip()
+            session = f"sessionid={chief.cookies['sessionid'].value}"
+            senders = [{"Cookie": "sessionid=" + "x" * 32}, {"Cookie": session}, {"Authorization": f"Token {token}"}]
+            assert [status_of_a_large_body(port, headers) == 413 for headers in senders] == [True, False, False]
             usual = "select place from sites_usualplace"
             with closing(sqlite3.connect(installation.home / "minesafety.sqlite3")) as database:
                 assert ("192.0.2.1",) in database.execute(usual).fetchall()

@@ -115,7 +115,10 @@ def test_all_goes_bit_for_bit_to_postgresql_and_on_to_sqlite_in_a_later_release(
 
     with servers.postgres() as url:
         scaled = servers.Installation(tmp_path / "scaled", {"DATABASE_URL": url})
+        scaled.home.mkdir(exist_ok=True)
+        (scaled.home / "minesafety.sqlite3").touch()
         scaled.run("restore", made)
+        assert "Set DATABASE_URL" in servers.Installation(scaled.home).run("migrate", status=1).stderr
         scaled.run("backup", second := tmp_path / "second.zip")
         with psycopg.connect(url, autocommit=True) as database, pytest.raises(psycopg.Error, match="append-only"):
             database.execute("UPDATE alarms_event SET text = ''")

@@ -32,7 +32,7 @@ from apps.operations.backups.container import BLOCK, Backup, Manifest, partial_o
 from apps.operations.backups.making import Progress
 from apps.operations.backups.schema import RECORD, Schema, applied_migrations, tables_of
 from apps.sites.models import Site
-from minesafety.home import SECRET_FILE
+from minesafety.home import MOVED_FILE, SECRET_FILE
 from minesafety.refusal import Refusal
 
 
@@ -62,6 +62,8 @@ def restore(path: Path, rehearsal: bool = False, progress: Progress = lambda fra
     if connection.vendor == "postgresql":
         with connection.cursor() as cursor:
             cursor.execute("ANALYZE")
+        if not rehearsal and any(settings.HOME.glob("*.sqlite3")):
+            (settings.HOME / MOVED_FILE).touch()
     return backup.manifest
 
 

@@ -8,6 +8,7 @@ from django.core.management.base import CommandParser
 from waitress.server import create_server
 
 from apps.operations.addresses import LOOPBACK, add_address_options, address_of, as_in_urls, bind
+from apps.operations.strangers import Channel
 from apps.sites.commands import MineCommand
 from apps.sites.people import setup_path
 from minesafety.supervisor import add_parent_option, end_with, interrupt_when_told_to_stop
@@ -40,4 +41,6 @@ def _listen(host: str, port: int) -> Any:
         addresses = [entry.address for entries in psutil.net_if_addrs().values() for entry in entries]
         settings.ALLOWED_HOSTS += [as_in_urls(name) for name in (host, socket.gethostname(), *addresses)]
     limits: dict[str, Any] = {"threads": 8, "max_request_body_size": settings.LARGEST_REQUEST_BYTES}
-    return create_server(application, sockets=[bind(host, port)], **limits, **settings.WAITRESS_PROXY)
+    server: Any = create_server(application, sockets=[bind(host, port)], **limits, **settings.WAITRESS_PROXY)
+    server.channel_class = Channel
+    return server
