@@ -5,7 +5,6 @@ from django.utils import timezone
 from apps.datasets.models import Dataset
 from apps.sensors.models import Sensor
 from apps.sites.models import Site
-from minesafety.epoch import DAY as DAY
 
 TASK = "faults"
 

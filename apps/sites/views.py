@@ -12,7 +12,7 @@ from apps.sites.members import remove_member, reset_password, unlock
 from apps.sites.models import Role, Site
 from apps.sites.people import set_role
 from apps.sites.sites import change_site, create_site, is_in_use
-from minesafety.refusal import Refusal
+from minesafety.forms import refusals_on
 
 
 @login_required
@@ -32,13 +32,11 @@ def sites(request: SiteRequest) -> HttpResponse:
 def site_settings(request: SiteRequest, site: Site) -> HttpResponse:
     kind = SiteInUseForm if is_in_use(site) else SiteForm
     form = kind(request.POST or None, initial={"name": site.name, "timezone": site.timezone})
-    try:
+    with refusals_on(form):
         if form.is_valid():
             change_site(site, request.user, **form.cleaned_data)
             messages.success(request, "Saved.")
             return redirect("site-settings", site.slug)
-    except Refusal as refusal:
-        form.add_error(None, str(refusal))
     return render(request, "sites/settings.html", {"form": form})
 
 

@@ -10,11 +10,12 @@ from apps.alarms.models import Alarm
 from apps.alarms.revisions import Progress, site_turn
 from apps.alarms.series import series_of
 from apps.alarms.settling import lock
-from apps.equipment.models import DAY, Channel
+from apps.equipment.models import Channel
 from apps.sensors import store
 from apps.sensors.models import Sensor
 from apps.sensors.store import pruning
 from apps.sites.models import Site
+from minesafety.epoch import DAY
 
 ON_A_MACHINE = "on a machine, whose health is judged against its own past"
 OUTDATED = "its history has yet to be judged by its new limits"
