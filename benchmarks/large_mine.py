@@ -55,10 +55,10 @@ def cost_of(work: "Work") -> Cost:
         began, worked = time.perf_counter(), time.process_time()
         response = work.run()
         size = len(response.getvalue()) if hasattr(response, "getvalue") else 0
-        times = (round(1000 * seconds) for seconds in (time.perf_counter() - began, time.process_time() - worked))
+        wall, cpu = (round(1000 * seconds) for seconds in (time.perf_counter() - began, time.process_time() - worked))
         transaction.set_rollback(True)
     is_download = "attachment" in getattr(response, "headers", {}).get("Content-Disposition", "")
-    return Cost(*times, len(queries), size // 1000, getattr(response, "status_code", 0), is_download)
+    return Cost(wall, cpu, len(queries), size // 1000, getattr(response, "status_code", 0), is_download)
 
 
 @contextmanager

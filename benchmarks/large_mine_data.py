@@ -96,7 +96,7 @@ class Mine:
         return self.site.iso(from_ms(now_ms() - ago))
 
 
-def build(name: str, districts: int, days: int, done: Callable[[str], None] = str) -> Site:
+def build(name: str, districts: int, days: int, done: Callable[[str], object] = str) -> Site:
     site = create_site(name, "Asia/Shanghai", is_simulated=True)
     mine = Mine(site, User.objects.create_superuser(site.slug), districts, days)
     for step in STEPS:
@@ -185,6 +185,7 @@ def forecasts(mine: Mine) -> None:
     with patch.dict(band_width.SETTINGS, epochs=1):
         run_next(Lane.TRAIN)
     version = active_version(mine.site, "forecast")
+    assert version
     said = {"version_id": version.pk, "start": 0.3, "forecast": 0.3, "low": 0.2, "high": 0.4, "peak": 0.4}
     origins = range(now_ms() - mine.days * DAY // 365 // MINUTE * MINUTE, now_ms(), MINUTE)
     insert(
@@ -210,6 +211,7 @@ def curves(mine: Mine) -> None:
     alarms = Alarm.objects.filter(sensor__in=first, level="warning").exclude(cleared_time=None).order_by("start_time")
     found, episodes = list(alarms.values_list("sensor", "start_time", "end_time", "peak")), []
     for number, (sensor, start, end, peak) in enumerate(found[:: max(len(found) // wanted, 1)][:wanted]):
+        assert peak is not None
         values = 0.3 + (peak - 0.3) * np.hanning(60) ** random.uniform(1, 9) + random.normal(0, 0.02, 60)
         place = {"dataset": dataset, "sensor_id": sensor, "start_time": start, "end_time": end, "peak": peak}
         points = packed(start / 1000 + 60 * np.arange(-25, 35), values.round(2))
@@ -267,7 +269,7 @@ def heating(mine: Mine) -> None:
     gases = Gases.of(times, {name: np.full(len(times), v) for name, v in {"o2": 20, "ch4": 1, "co": 2}.items()})
     for district in range(mine.districts):
         kinds = {"ch4": "methane", "co": "co", "air_speed": "air_speed"}
-        joined = {name: sensors[tag_of(district, kind, 0)] for name, kind in kinds.items()}
+        joined: dict[str, Any] = {name: sensors[tag_of(district, kind, 0)] for name, kind in kinds.items()}
         save_point(mine.site, None, mine.user, name=f"Return {district + 1}", area=12, **joined)
         point = save_point(mine.site, None, mine.user, name=f"Tube {district + 1}")
         batches.append(Batch([point.name] * len(times), gases, [""] * len(times)))

@@ -86,7 +86,7 @@ def commands(site: Site) -> Iterator[Work]:
     """Those whose work depends on the mine. The others read a file, train, backtest or serve."""
     one, hour = ["--sensor", TAG], ["--from", _ago(site, HOUR)]
     why = ["--reason", "Simulated"]
-    arguments = {name: [] for name in own_commands() if name.startswith(("export_", "list_"))} | {
+    arguments: dict[str, list[str]] = {name: [] for name in own_commands() if name.startswith(("export_", "list_"))} | {
         **{name: [] for name in ("alarm_statistics", "forecast", "review_models", "create_token", "create_display")},
         **dict.fromkeys(("replace_sensor", "retire_sensor"), one + why),
         "reevaluate": one,
@@ -98,6 +98,7 @@ def commands(site: Site) -> Iterator[Work]:
         "calibrate": ["start", *one],
         "hand_reading": [*one, "--value", "0.3"],
     }
+    del arguments["export_fire_events"]  # it would first judge each zone's year, which the builder leaves undone
     for name in sorted(arguments.keys() - {"export_model", "export_pictures", "export_unreadable", "list_presets"}):
         yield Work("command", name, partial(_quietly, name, *arguments[name], "--site", site.slug))
 

@@ -66,7 +66,7 @@ class Training:
         """Train until that share is done, and return the mean loss on the way."""
         self.network.train()
         self.kept.eval()
-        losses = []
+        losses: list[float] = []
         while self.done < share or not losses:
             started = time.process_time()
             losses.append(self._step())
