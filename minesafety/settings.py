@@ -90,6 +90,9 @@ WATCHDOG_CHECKS = [
     "apps.fire.cameras.watch_cameras",
 ]
 
+# Functions that name the sensors which a model reads, for tasks whose models do not list them.
+TAGS_READ_BY_TASK = {"faults": "apps.equipment.reviews.tags_read_by"}
+
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",

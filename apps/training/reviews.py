@@ -1,10 +1,10 @@
 """A model goes up for review when a sensor that it reads is moved, replaced or retired. It stays at work meanwhile."""
 
+from django.conf import settings
 from django.db.models import Max, Q
+from django.utils.module_loading import import_string
 
 from apps.alarms.answers import plain
-from apps.equipment.models import TASK as FAULTS
-from apps.equipment.reviews import tags_read_by
 from apps.sensors.models import Placement
 from apps.sensors.readings import EARLIEST, LATEST, to_ms
 from apps.sites.models import Site
@@ -41,8 +41,8 @@ def keep_after_review(version: ModelVersion, person: Person, note: str) -> None:
 
 
 def _tags_read(version: ModelVersion) -> set[str]:
-    if version.task == FAULTS:
-        return tags_read_by(version)
+    if function := settings.TAGS_READ_BY_TASK.get(version.task):
+        return import_string(function)(version)
     served = version.details.get("sensors")
     if not isinstance(served, dict):
         return set()
