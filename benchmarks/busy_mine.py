@@ -10,7 +10,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from http.client import HTTPConnection
-from itertools import count
+from itertools import count, product
 from pathlib import Path
 from threading import Event
 
@@ -115,14 +115,14 @@ class Mine:
 
     @contextmanager
     def importing(self, rows: int) -> Iterator[list[float]]:
-        """Into the live site, for 28 of its live sensors: a year further back each time. Yields the seconds of each."""
+        """Into the live site, for 28 of its live sensors: a month further back each time. Yields the seconds of each."""
         original, seconds = self.folder / "history.csv", list[float]()
         write_export(original, rows, "wide")
 
         def run(stop: Event) -> None:
-            for year in range(2025, 1900, -1):
+            for year, month in product(range(2025, 1979, -1), range(12, 0, -1)):
                 path = self.folder / "earlier.csv"
-                path.write_bytes(original.read_bytes().replace(str(START)[:5].encode(), f"{year}-".encode()))
+                path.write_bytes(original.read_bytes().replace(str(START)[:8].encode(), f"{year}-{month:02}-".encode()))
                 began = time.monotonic()
                 self.installation.run("import_readings", path, "--site", SITE)
                 seconds.append(time.monotonic() - began)
