@@ -115,7 +115,7 @@ class Mine:
 
     @contextmanager
     def importing(self, rows: int) -> Iterator[list[float]]:
-        """Into the live site, for 28 of its live sensors: a month further back each time. Yields the seconds of each."""
+        """Into the live site, for 28 of its live sensors: a month further back each time. Yields their seconds."""
         original, seconds = self.folder / "history.csv", list[float]()
         write_export(original, rows, "wide")
 
