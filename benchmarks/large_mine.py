@@ -1,6 +1,6 @@
 """Every page, endpoint and command, on a simulated mine of 500 sensors and on a tenth of it.
 
-python -m benchmarks.large_mine FOLDER [--only PATTERN]
+python -m benchmarks.large_mine FOLDER [--only PATTERN] [--mine tenth]
 
 The mines are built in FOLDER, unless they are there already. Whatever is timed is then rolled back.
 """
@@ -18,6 +18,7 @@ from datetime import UTC, datetime
 from itertools import chain
 from multiprocessing import get_context
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, NamedTuple
 from unittest.mock import patch
 
@@ -51,14 +52,25 @@ def cost_of(work: "Work") -> Cost:
         queries.append(sql)
         return execute(sql, *arguments)
 
-    with transaction.atomic(), connection.execute_wrapper(count):
+    with connection.execute_wrapper(count):
         began, worked = time.perf_counter(), time.process_time()
         response = work.run()
         size = len(response.getvalue()) if hasattr(response, "getvalue") else 0
         wall, cpu = (round(1000 * seconds) for seconds in (time.perf_counter() - began, time.process_time() - worked))
-        transaction.set_rollback(True)
     is_download = "attachment" in getattr(response, "headers", {}).get("Content-Disposition", "")
     return Cost(wall, cpu, len(queries), size // 1000, getattr(response, "status_code", 0), is_download)
+
+
+@contextmanager
+def rolled_back() -> Iterator[None]:
+    with transaction.atomic():
+        yield
+        transaction.set_rollback(True)
+
+
+def show(*row: object) -> None:
+    csv.writer(sys.stdout, lineterminator="\n").writerow(row)
+    sys.stdout.flush()
 
 
 @contextmanager
@@ -78,46 +90,54 @@ def opened(home: Path, districts: int) -> Iterator[Any]:
         yield Site.objects.get(slug="mine")
 
 
-def measure(home: Path, districts: int, only: str) -> dict[tuple[str, str], Cost]:
-    """The second run of each that is quick, since the first also loads its code and templates."""
-    with opened(home, districts) as site:
+def measure(home: Path, only: str) -> None:
+    with opened(home, DISTRICTS[home.name]) as site, TemporaryDirectory() as scratch:
         import minesafety.wsgi  # noqa: F401 (which sets the process up as the server's is)
         from benchmarks import large_mine_work as asked
+        from benchmarks.large_mine_commands import commands
 
-        found = {}
-        for work in chain(asked.requests(site), asked.changes(site), asked.commands(site), asked.routines(site)):
-            if re.search(only, f"{work.kind} {work.name}") and (cost := cost_of(work)).status != 405:
-                is_quick = cost.cpu_ms < 1000 * REPEATED_BELOW or work.kind in ("page", "routine")
-                found["download" if cost.is_download else work.kind, work.name] = cost_of(work) if is_quick else cost
-        return found
+        def is_wanted(work: "Work") -> bool:
+            return bool(re.search(only, f"{work.kind} {work.name}"))
+
+        for work in filter(is_wanted, chain(asked.requests(site), asked.changes(site), commands(site, Path(scratch)))):
+            for _ in range(2):  # the first run also loads its code and templates
+                with rolled_back():
+                    work.prepare()
+                    cost = cost_of(work)
+                if cost.status == 405 or (cost.cpu_ms >= 1000 * REPEATED_BELOW and work.kind != "page"):
+                    break
+            if cost.status != 405:
+                show(home.name, "download" if cost.is_download else work.kind, work.name, *cost[:5])
+        with rolled_back():
+            for work in asked.routines(site, is_wanted):
+                show(home.name, work.kind, work.name, *cost_of(work)[:3])
 
 
-def start_ups(home: Path, only: str) -> Iterator[tuple[str, int, int]]:
+def measure_start_ups(home: Path, only: str) -> None:
     """Of a real process, which loads the command and prints its help."""
     with opened(home, DISTRICTS[home.name]):
-        from benchmarks.large_mine_work import own_commands
+        from benchmarks.large_mine_commands import own_commands
 
     for name in (name for name in own_commands() if re.search(only, f"start-up {name}")):
         began, worked = time.perf_counter(), sum(os.times()[2:4])
         Installation(home).run(name, "--help")
         cpu = sum(os.times()[2:4]) - worked
-        yield name, round(1000 * (time.perf_counter() - began)), round(1000 * cpu)
+        show(home.name, "start-up", name, round(1000 * (time.perf_counter() - began)), round(1000 * cpu))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--only", default="", help="a pattern for the kind and name, such as '^page alarm'")
-    options, table = parser.parse_args(), csv.writer(sys.stdout, lineterminator="\n")
+    parser.add_argument("--mine", choices=DISTRICTS, help="one of the two alone")
+    options = parser.parse_args()
     os.environ.update(DATABASE_URL="", REDIS_URL="")
-    with ProcessPoolExecutor(2, get_context("spawn"), max_tasks_per_child=1) as pool:
-        both = [pool.submit(measure, options.folder / name, count, options.only) for name, count in DISTRICTS.items()]
-        tenth, whole = (each.result() for each in both)
-    table.writerow(["kind", "name", *Cost._fields[:5], *(f"tenth_{name}" for name in Cost._fields[:3])])
-    for key in sorted(whole, key=lambda key: (key[0], -whole[key].cpu_ms)):
-        table.writerow([*key, *whole[key][:5], *tenth.get(key, ())[:3]])
-    for row in sorted(start_ups(options.folder / "whole", options.only), key=lambda row: -row[2]):
-        table.writerow(["start-up", *row])
+    show("mine", "kind", "name", *Cost._fields[:5])
+    parts = [(measure, "whole"), (measure, "tenth"), (measure_start_ups, "tenth")]
+    wanted = [(part, name) for part, name in parts if options.mine in (None, name)]
+    with ProcessPoolExecutor(1 if options.mine else 2, get_context("spawn"), max_tasks_per_child=1) as pool:
+        for each in [pool.submit(part, options.folder / name, options.only) for part, name in wanted]:
+            each.result()
 
 
 if __name__ == "__main__":

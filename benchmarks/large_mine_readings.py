@@ -85,16 +85,20 @@ def answer_alarms(site: Site, user: User) -> None:
 
 def feed_newest(site: Site) -> None:
     """It ends with one sensor of each district in alarm."""
-    sensors, feed, random = list(site.sensors.all()), http_feed(site, None), np.random.default_rng(0)
-    usual = np.array([KINDS[sensor.kind][1] for sensor in sensors])
-    is_rising = np.array([sensor.tag.endswith("MET25") for sensor in sensors])
     for minutes_ago in reversed(range(FED_MINUTES)):
-        values = usual * random.normal(1, 0.03, len(usual)) + is_rising * (minutes_ago < 3)
-        readings = Readings.of([now_ms() - minutes_ago * MINUTE] * len(sensors), values.round(2))
         if minutes_ago % 4 == 0:
             store.tidy()
-        ingest_batch(site, [sensor.tag for sensor in sensors], store.Batch(np.arange(len(sensors)), readings), feed.pk)
-    site.feeds.update(heard_at=now_ms())
+        feed(site, now_ms() - minutes_ago * MINUTE, is_surging=minutes_ago < 3)
+
+
+def feed(site: Site, time: int, is_surging: bool = False) -> None:
+    """One reading from each sensor."""
+    tags, kinds = zip(*site.sensors.values_list("tag", "kind"), strict=True)
+    values = np.array([KINDS[kind][1] for kind in kinds]) * np.random.default_rng(time).normal(1, 0.03, len(tags))
+    values += np.char.endswith(tags, "MET25") * is_surging
+    batch = store.Batch(np.arange(len(tags)), Readings.of([time] * len(tags), values.round(2)))
+    ingest_batch(site, list(tags), batch, http_feed(site, None).pk)
+    site.feeds.update(heard_at=time)
 
 
 def rows_of(query: Any) -> list[dict[str, Any]]:

@@ -1,25 +1,26 @@
-"""All that can be asked of a mine, found from the URL table, the commands and the settings."""
+"""All that can be asked of a mine, found from the URL table and the settings."""
 
-import io
-import sys
-import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import redirect_stderr, redirect_stdout
+from datetime import timedelta
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
+from unittest.mock import Mock
 
 from django.conf import settings
 from django.contrib.auth.models import User
-from django.core.management import CommandError, call_command, get_commands
 from django.test import Client
 from django.urls import reverse
+from django.utils import timezone
 from django.utils.module_loading import import_string
 
 from apps.anomalies.sets import own_set
+from apps.feeds.watchdog import Watchdog
 from apps.jobs.models import Job
+from apps.jobs.upkeep import sweep
+from apps.sensors import store
 from apps.sensors.readings import from_ms, now_ms
 from apps.sites.models import Site
-from benchmarks.large_mine_readings import DAY, HOUR, MINUTE
+from benchmarks.large_mine_readings import HOUR, MINUTE, feed
 from benchmarks.routes import routes
 
 TAG = "D01-MET01"
@@ -35,19 +36,22 @@ HARDER = {
     "episodes": ["state=labelled&page=last", "state=waiting"],
     "sensors": ["q=station+7"],
 }
+# The minutes of calm readings that come before each round of the routines. Some look back every ten minutes.
+ROUNDS = {"at start": 1, "with nothing new": 0, "after a minute": 1, "after ten minutes": 10}
 
 
 class Work(NamedTuple):
     kind: str
     name: str
     run: Callable[[], Any]  # returns a response, if it is a request
+    prepare: Callable[[], object] = tuple  # not timed
 
 
 def requests(site: Site) -> Iterator[Work]:
     """Every GET. A URL that takes none answers 405."""
     client = _client(site)
     six = "&".join(f"sensor=D01-MET0{number}" for number in range(1, 7))
-    needed = {"chart": six, "readings-csv": f"from={_ago(site, HOUR)}", "api-readings-csv": f"from={_ago(site, HOUR)}"}
+    needed = {"chart": six, "readings-csv": f"from={ago(site, HOUR)}", "api-readings-csv": f"from={ago(site, HOUR)}"}
     needed["version-compare"] = "&".join(f"version={pk}" for pk in site.modelversions.values_list("pk", flat=True))
     for route in routes():
         if route.is_within_site:
@@ -78,37 +82,20 @@ def changes(site: Site) -> Iterator[Work]:
         yield Work("change", name, partial(client.post, f"{root}/{path}", body, "application/json"))
 
 
-def own_commands() -> list[str]:
-    return sorted(name for name, app in get_commands().items() if app.startswith(("apps.", "worker")))
-
-
-def commands(site: Site) -> Iterator[Work]:
-    """Those whose work depends on the mine. The others read a file, train, backtest or serve."""
-    one, hour = ["--sensor", TAG], ["--from", _ago(site, HOUR)]
-    why = ["--reason", "Simulated"]
-    arguments: dict[str, list[str]] = {name: [] for name in own_commands() if name.startswith(("export_", "list_"))} | {
-        **{name: [] for name in ("alarm_statistics", "forecast", "review_models", "create_token", "create_display")},
-        **dict.fromkeys(("replace_sensor", "retire_sensor"), one + why),
-        "reevaluate": one,
-        "export_readings": hour,
-        **{name: ["--from", _ago(site, DAY)] for name in ("data_quality", "export_heating")},
-        "report": ["--kind", "daily", "--out", f"{tempfile.gettempdir()}/large-mine-report.xlsx"],
-        "move_sensor": [*one, "--place", "Elsewhere", *why],
-        "set_limits": [*one, "--warning", "0.7", *why],
-        "calibrate": ["start", *one],
-        "hand_reading": [*one, "--value", "0.3"],
-    }
-    del arguments["export_fire_events"]  # it would first judge each zone's year, which the builder leaves undone
-    for name in sorted(arguments.keys() - {"export_model", "export_pictures", "export_unreadable", "list_presets"}):
-        yield Work("command", name, partial(_quietly, name, *arguments[name], "--site", site.slug))
-
-
-def routines(site: Site) -> Iterator[Work]:
-    """What the server repeats by itself, when nothing has changed since the last time."""
-    for name in settings.RECURRING_JOBS:
-        yield Work("routine", name, partial(import_string(name), Job()))
-    for name in settings.WATCHDOG_LOOPS:
-        yield Work("routine", name, import_string(name))
+def routines(site: Site, is_wanted: Callable[[Work], bool]) -> Iterator[Work]:
+    """What the server repeats by itself, in rounds, each of which follows the last."""
+    watchdog = Watchdog()
+    calls = {name: partial(import_string(name), Job()) for name in settings.RECURRING_JOBS}
+    calls |= {name: import_string(name) for name in settings.WATCHDOG_LOOPS}
+    calls |= {"the watchdog's round": lambda: watchdog.look(now_ms()), "the job sweep": sweep}
+    calls = {name: call for name, call in calls.items() if is_wanted(Work("routine", name, call))}
+    for kind, minutes in ROUNDS.items() if calls else ():
+        for _ in range(minutes):
+            cast(Mock, timezone.now).return_value += timedelta(minutes=1)
+            feed(site, now_ms())
+            store.tidy()
+        for name, call in calls.items():
+            yield Work(f"routine {kind}", name, call)
 
 
 def _client(site: Site) -> Client:
@@ -117,13 +104,5 @@ def _client(site: Site) -> Client:
     return client
 
 
-def _ago(site: Site, ms: int) -> str:
+def ago(site: Site, ms: int) -> str:
     return from_ms(now_ms() - ms).astimezone(site.zone).strftime("%Y-%m-%dT%H:%M")
-
-
-def _quietly(*arguments: str) -> None:
-    try:
-        with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
-            call_command(*arguments)
-    except CommandError as refusal:
-        print(f"Refused, so its time means nothing: {arguments[0]}: {refusal}", file=sys.stderr)
