@@ -93,6 +93,7 @@ class Migration(migrations.Migration):
                 ('changed_time', models.BigIntegerField()),
                 ('judged_time', models.BigIntegerField(null=True)),
                 ('progress', models.JSONField(default=dict)),
+                ('calm_weeks', models.JSONField(default=dict)),
                 ('changed_by', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to=settings.AUTH_USER_MODEL)),
                 ('sensors', models.ManyToManyField(blank=True, related_name='fire_zones', to='sensors.sensor')),
                 ('site', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='fire_zones', to='sites.site')),
