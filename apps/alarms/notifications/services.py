@@ -67,6 +67,9 @@ def _service(url: str) -> Any:
     service = apprise.Apprise.instantiate(parts, asset=asset) if parts else None
     if service is None:
         raise Refusal("This address is incomplete or misspelt for its service. Compare it with the examples.")
+    # Left to itself apprise sends a long message whole. A service that refused it would then get no later alarm either.
+    if service.overflow_mode == apprise.OverflowMode.UPSTREAM:
+        service.overflow_mode = apprise.OverflowMode.SPLIT
     return service
 
 

@@ -1,4 +1,4 @@
-"""A webhook server and a mail server, on loopback."""
+"""A mail server, and one for webhooks and chat, on loopback."""
 
 import json
 import threading
@@ -9,14 +9,17 @@ from socketserver import StreamRequestHandler, ThreadingTCPServer
 
 import pytest
 
+LONGEST_CHAT = 4000  # characters, as apprise has it for Mattermost
+
 
 class Webhook(BaseHTTPRequestHandler):
     def do_POST(self):
         message = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.ready.wait()
-        if self.server.status == 200:
-            self.server.received.append(message)
-        self.send_response(self.server.status)
+        status = 400 if len(message.get("text", "")) > LONGEST_CHAT else self.server.status
+        if status == 200:
+            self.server.received.append(message | {"path": self.path})
+        self.send_response(status)
         self.end_headers()
 
     def log_message(self, *arguments):
@@ -65,3 +68,8 @@ def webhook(webhooks):
 @pytest.fixture
 def mail(serve):
     return serve(Mail, "mailto://{}?from=alarms@mine.example&to=deputy@mine.example")
+
+
+@pytest.fixture
+def chat(serve):
+    return lambda address: serve(Webhook, address)

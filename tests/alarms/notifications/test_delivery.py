@@ -50,6 +50,28 @@ def test_an_alarm_reaches_mail_and_a_webhook_once_with_its_plan(site, mail, webh
     assert {event.text for event in alarm.events.filter(kind="notified")} == {"Deputy", "Control room"}
 
 
+@pytest.mark.parametrize(
+    ("address", "path"), [("mmost://{}/s3cr3t", "/hooks/s3cr3t"), ("rocket://abc/s3cr3t@{}", "/hooks/abc/s3cr3t")]
+)
+def test_an_alarm_reaches_a_chat_service(site, chat, send, address, path):
+    add(site, room := chat(address))
+    feed(add_sensor(site, name="回风巷"), [1.2])
+    send()
+    [posted] = room.received
+    assert posted["path"] == path and "ALARM: T1 回风巷" in posted["text"] and "Still going on" in posted["text"]
+
+
+def test_a_message_that_is_too_long_for_its_service_goes_in_parts(site, chat, send):
+    add(site, room := chat("mmost://{}/s3cr3t"))
+    set_plan(site, None, "methane", "Withdraw the crew. " * 210)
+    for tag in ("T1", "T2"):
+        feed(add_sensor(site, tag), [1.2])
+    send()
+    text = " ".join(posted["text"] for posted in room.received)
+    assert "ALARM: T1" in text and "ALARM: T2" in text and text.count("Withdraw") == 210
+    assert not Message.objects.filter(sent_time=None).exists()
+
+
 def test_the_outbox_is_written_with_the_alarm_or_not_at_all(site, webhook):
     add(site, webhook)
     sensor = add_sensor(site)
