@@ -66,7 +66,7 @@ INSTALLED_APPS = [
     "worker",
 ]
 
-# Functions that the live lane calls for all sites, and the seconds between calls.
+# Functions that a worker calls for all sites, and the seconds between calls.
 RECURRING_JOBS: dict[str, int] = {
     "apps.datasets.amendments.refresh_statistics": 30,
     "worker.tasks.forecast_upkeep.refresh_all": 5,
@@ -79,8 +79,11 @@ RECURRING_JOBS: dict[str, int] = {
     "apps.dashboard.demo.loading.feed": 10,
     "worker.tasks.faults_demo.feed": 30,
 }
+# They run in the live lane, apart from those that could keep a forecast waiting.
+RECURRING_LANES = {"worker.tasks.curves_jobs.find_episodes": "reports"}
 
 # Functions that raise alarms and so must wait for no job. Each has a thread of the watchdog's; seconds between calls.
+# Each returns whether all went well.
 WATCHDOG_LOOPS = {"apps.fire.judging.judge_zones": 2, "apps.heating.watch.watch_all": 10}
 
 # Functions that the watchdog calls every five seconds. Each must return at once.

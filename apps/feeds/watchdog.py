@@ -1,7 +1,7 @@
 """Silence stores nothing, so this looks for it every five seconds. It runs in no lane, and waits for no job."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 
@@ -19,10 +19,12 @@ from apps.feeds.interruptions import last_return, note_interruption
 from apps.feeds.silence import Pulse, pulses, watched_sensors
 from apps.sensors.readings import now_ms
 from apps.sites.models import Site
+from minesafety.epoch import DAY
 from minesafety.unavailable import why_unavailable
 
 logger = logging.getLogger(__name__)
 RESTARTING = 60_000  # ms in which a part that has died is expected back
+MOST_LOOKS_AT_A_LOOP = 24  # two minutes. Counted in looks, which neither downtime nor a change of the clock adds to.
 
 
 class Watchdog:
@@ -30,13 +32,27 @@ class Watchdog:
         self._started_at: int | None = None
         self._interrupted_at = 0
         self._failed: set[str] = set()
+        self._looks = 0
+        self._went_well: dict[str, int] = {}  # by loop: the number of looks when it last did
+
+    def loop(self, path: str) -> Callable[[], None]:
+        """One of `settings.WATCHDOG_LOOPS`, for a thread to repeat. If it hangs or keeps failing, `look` says so."""
+        function, name = import_string(path), path.split(".")[1]  # its app's
+        self._went_well[name] = self._looks
+
+        def turn() -> None:
+            if function():
+                self._went_well[name] = self._looks
+
+        return turn
 
     def look(self, now: int) -> None:
         """One round. A check that fails stops no other, and becomes an alert itself."""
         if note_interruption(live_sites(), now, is_first_look=self._started_at is None):
             self._started_at = self._interrupted_at = now
         self._started_at, back_at = self._started_at or now, max(self._interrupted_at, last_return(now))
-        failed: set[str] = set()
+        self._looks += 1
+        failed = {name for name, then in self._went_well.items() if self._looks - then > MOST_LOOKS_AT_A_LOOP}
         for site in live_sites():
             with _noting(failed, "sensors and feeds"):
                 check_site(site, back_at, now)
@@ -110,7 +126,7 @@ def _loss(pulse: Pulse) -> str:
 
 
 def _resumed_at(site: Site, pulse: Pulse) -> int:
-    earlier = site.alerts.filter(key=f"feed:{pulse.feed.pk}", start_time__gt=pulse.now - 30 * 86_400_000)
+    earlier = site.alerts.filter(key=f"feed:{pulse.feed.pk}", start_time__gt=pulse.now - 30 * DAY)
     return earlier.filter(cleared_time__lte=pulse.now).aggregate(time=Max("cleared_time", default=0))["time"]
 
 

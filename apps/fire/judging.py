@@ -50,13 +50,16 @@ class Progress:
         return {int(day): spread for day, spread in self.spreads.get(str(one.sensor.pk), {}).items()}
 
 
-def judge_zones() -> None:
+def judge_zones() -> bool:
     """One of `settings.WATCHDOG_LOOPS`."""
+    went_well = True
     for zone in Zone.objects.select_related("site").prefetch_related("sensors"):
         try:
             judge_live(zone, now_ms())
         except Exception:  # it shows as not judged, and the other zones still are
             logger.exception("The fire zone %s could not be judged", zone.pk)
+            went_well = False
+    return went_well
 
 
 def judge_live(zone: Zone, now: int) -> None:

@@ -68,9 +68,9 @@ def alerts_of(point: SamplingPoint) -> QuerySet[Alert]:
     return Alert.objects.filter(site=point.site_id, kind="heating", key__startswith=_prefix(point))
 
 
-def watch_all() -> None:
+def watch_all() -> bool:
     """One of `settings.WATCHDOG_LOOPS`."""
-    now = to_ms(timezone.now())
+    now, went_well = to_ms(timezone.now()), True
     for point in SamplingPoint.objects.filter(is_retired=False).select_related("site", *SENSOR_KINDS):
         try:
             if abs(now - point.looked_back_at) >= LOOK_BACK_EVERY:
@@ -79,6 +79,8 @@ def watch_all() -> None:
                 _check(point, series.SENSORS, series.from_sensors(point, now - RECENT, now + MINUTE), now)
         except Exception:  # one point's trouble must not leave the others unwatched
             logger.exception("The sampling point %s could not be checked", point.pk)
+            went_well = False
+    return went_well
 
 
 def check(point: SamplingPoint) -> None:

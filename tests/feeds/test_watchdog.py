@@ -1,8 +1,10 @@
 import pytest
+from django.conf import settings
 
 from apps.alarms.models import Alarm
 from apps.feeds import health, heartbeats
 from apps.feeds.watchdog import Watchdog
+from apps.heating.models import SamplingPoint
 from apps.sensors import store
 from apps.sensors.lines import line_of
 from apps.sensors.quality import DataQuality
@@ -115,6 +117,27 @@ def test_a_dead_worker_and_a_failing_check_are_alarms_and_stop_nothing_else(mine
     dead = "The live worker is not running, so forecasts and other models are out of date."
     assert mine.open == ["T0 is silent", dead, "The watchdog's check of apps.missing keeps failing."]
     assert health.server_faults() == [dead]
+
+
+def test_a_loop_that_hangs_or_cannot_judge_everything_is_an_alarm(mine, monkeypatch):
+    def run(loops, seconds):
+        for _ in range(seconds // 20):
+            for turn in loops:
+                turn()
+            mine.run(20)
+        return mine.open
+
+    monkeypatch.setattr("apps.feeds.watchdog.MOST_LOOKS_AT_A_LOOP", 1)
+    mine.site.fire_zones.create(name="Belt", changed_time=0)
+    SamplingPoint.objects.create(site=mine.site, name="Goaf")
+    fire, heating = map(mine.watchdog.loop, settings.WATCHDOG_LOOPS)
+    failing = [f"The watchdog's check of {name} keeps failing." for name in ("fire", "heating")]
+    assert run([fire, heating], 60) == []
+    assert run([heating], 40) == failing[:1]
+    assert run([fire, heating], 20) == []
+    monkeypatch.setattr("apps.fire.judging.judge_live", None)
+    monkeypatch.setattr("apps.heating.series.newest_reading", None)
+    assert run([fire, heating], 40) == failing
 
 
 def test_uploaded_retired_and_disconnected_sensors_raise_no_silence(mine, member):

@@ -166,7 +166,7 @@ def test_a_cameras_token_serves_that_camera_and_nothing_else(site, zone, enginee
 
 def test_the_watchdog_judges_zones_with_no_worker_running(transactional_db, site, zone, monkeypatch):
     def once(action, *_):
-        if action is judge_zones:
+        if threading.current_thread().name.endswith("judge_zones"):
             action()
             connection.close()
             judged.set()

@@ -1,7 +1,6 @@
 from threading import Event, Thread
 
 from django.conf import settings
-from django.utils.module_loading import import_string
 
 from apps.feeds.heartbeats import EVERY_SECONDS, WATCHDOG
 from apps.feeds.service import Service, repeat
@@ -16,5 +15,5 @@ class Command(Service):
     def run(self) -> None:
         watchdog, stop = Watchdog(), Event()
         for path, seconds in settings.WATCHDOG_LOOPS.items():
-            Thread(target=repeat, args=(import_string(path), seconds, stop), name=path, daemon=True).start()
+            Thread(target=repeat, args=(watchdog.loop(path), seconds, stop), name=path, daemon=True).start()
         repeat(lambda: watchdog.look(now_ms()), EVERY_SECONDS, stop)
