@@ -7,7 +7,7 @@ from django.contrib.auth.models import User
 from django.db import transaction
 
 from apps.alarms.answers import plain
-from apps.alarms.models import RANKS, ActionPlan, AlertKind, Entry, Event, ResponsePolicy
+from apps.alarms.models import RANKS, ActionPlan, AlertKind, Entry, ResponsePolicy
 from apps.alarms.models.plans import LONGEST_PLAN
 from apps.sensors.models import Sensor
 from apps.sites.models import Site
@@ -40,13 +40,13 @@ def set_plan(
     if sensor and subject not in (sensor.kind, *AlertKind.values):
         raise Refusal(f"{sensor.tag} measures something else, so this plan would never apply.")
     plan, _ = site.action_plans.update_or_create(subject=subject, level=level, sensor=sensor, defaults={"text": text})
-    Event.settings_changed(site, user, f"Action plan for {plan}: {text}")
+    site.log_change(user, f"Action plan for {plan}: {text}")
     return plan
 
 
 @transaction.atomic
 def remove_plan(plan: ActionPlan, user: User | None) -> None:
-    Event.settings_changed(plan.site, user, f"Removed the action plan for {plan}")
+    plan.site.log_change(user, f"Removed the action plan for {plan}")
     plan.delete()
 
 
@@ -54,5 +54,5 @@ def remove_plan(plan: ActionPlan, user: User | None) -> None:
 def set_policy(site: Site, user: User | None, **minutes: Any) -> ResponsePolicy:
     policy, _ = ResponsePolicy.objects.update_or_create(site=site, defaults=minutes)
     words = f"Escalate after {policy.escalate_minutes} min; shelve for at most {policy.longest_shelf_minutes} min"
-    Event.settings_changed(site, user, words)
+    site.log_change(user, words)
     return policy

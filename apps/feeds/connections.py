@@ -9,7 +9,6 @@ from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.db import transaction
 
-from apps.alarms.models import Event
 from apps.alarms.settling import lock
 from apps.datasets.layouts.mapping import Mapping
 from apps.feeds.folder.places import choose_folder
@@ -121,4 +120,4 @@ def _settle_folder(feed: Feed, is_moved: bool, is_owner: bool) -> None:
 
 
 def _log(feed: Feed, user: User | None, what: str) -> None:
-    Event.objects.create(site=feed.site, kind=Event.Kind.SETTINGS, user=user, text=f"The feed “{feed.name}” {what}.")
+    feed.site.log_change(user, f"The feed “{feed.name}” {what}.")

@@ -71,10 +71,6 @@ class Event(models.Model):
         """Not yet saved."""
         return cls(site_id=entry.site_id, kind=kind, text=text, user=user, **{entry.noun: entry})
 
-    @classmethod
-    def settings_changed(cls, site: Site, user: Any, text: str) -> None:
-        cls.objects.create(site=site, kind=cls.Kind.SETTINGS, user=user, text=text)
-
     @property
     def entry(self) -> Entry | None:
         return self.alarm or self.alert

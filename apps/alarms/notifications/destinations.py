@@ -41,9 +41,7 @@ def save_destination(site: Site, user: User | None, old: Destination | None = No
             site.destinations.filter(pk=old.pk).update(**fields, retry_time=None, streak=0)
         saved = destinations_of(site).get(pk=(old or site.destinations.create(**fields)).pk)
         rule = f"{saved.least_level} and above, {saved.get_step_display().lower()}"
-        Event.settings_changed(
-            site, user, f"Destination “{saved}” ({saved.service}{', new address' * bool(url)}): {rule}"
-        )
+        site.log_change(user, f"Destination “{saved}” ({saved.service}{', new address' * bool(url)}): {rule}")
     return saved
 
 
@@ -51,7 +49,7 @@ def save_destination(site: Site, user: User | None, old: Destination | None = No
 def remove_destination(destination: Destination, user: User | None) -> None:
     unsent = destination.messages.filter(sent_time=None).count()
     words = f"Removed the destination “{destination}”" + f", with {unsent:,} unsent" * bool(unsent)
-    Event.settings_changed(destination.site, user, words)
+    destination.site.log_change(user, words)
     clear_alert(destination.site, alert_key(destination), now_ms())
     destination.delete()
 
