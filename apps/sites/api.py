@@ -10,7 +10,7 @@ from rest_framework.response import Response
 from apps.sites import members, throttle
 from apps.sites.access import sites_of
 from apps.sites.models import Member, Role, Site, Token
-from apps.sites.people import get_user, set_role
+from apps.sites.people import get_user
 from apps.sites.rest import SiteAPI
 from apps.sites.sites import ZONE_EFFECTS, change_site, create_site
 
@@ -91,7 +91,7 @@ class Members(MemberAPI, generics.ListAPIView):
     def post(self, request: Request, site: str) -> Response:
         given = self.given(MemberSerializer)
         username = given["user"]["username"]
-        path = set_role(self.site, username, Role[given["role"].upper()])
+        path = members.set_role(self.site, username, Role[given["role"].upper()], self.user)
         member = self.get_serializer(self.get_queryset().get(user=get_user(username))).data
         return Response({**member, "invitation": path and request.build_absolute_uri(path)})
 

@@ -1,16 +1,13 @@
-"""Accounts, members and the one-time links through which people choose their passwords."""
+"""Accounts, and the one-time links through which people choose their passwords."""
 
 import getpass
 
 from django.contrib.auth.models import User
 from django.contrib.auth.tokens import default_token_generator
-from django.core.exceptions import ValidationError
-from django.db import transaction
 from django.urls import reverse
 from django.utils.crypto import salted_hmac
 from django.utils.http import urlsafe_base64_encode
 
-from apps.sites.models import Member, Role, Site
 from minesafety.refusal import Refusal
 
 # An account, the name that a command or schedule acts under, or None for whoever runs this process.
@@ -28,17 +25,6 @@ def setup_path() -> str | None:
     return reverse("setup", args=[salted_hmac("first administrator", "", algorithm="sha256").hexdigest()[:32]])
 
 
-@transaction.atomic
-def set_role(site: Site, username: str, role: Role) -> str | None:
-    """Give someone a role. Until they have a password, return the path at which they choose one."""
-    user = User.objects.filter(username__iexact=username).first() or _new_account(username)
-    Member.objects.update_or_create(site=site, user=user, defaults={"role": role})
-    # With a link to any other account, one site's administrator could get into another site.
-    if user.has_usable_password() or user.is_superuser or user.memberships.exclude(site=site).exists():
-        return None
-    return password_path(user)
-
-
 def get_user(username: str) -> User:
     if user := User.objects.filter(username__iexact=username).first():
         return user
@@ -49,14 +35,3 @@ def password_path(user: User) -> str:
     """It works for three days, or until the account's password changes or it signs in."""
     key = urlsafe_base64_encode(str(user.pk).encode())
     return reverse("invitation", args=[key, default_token_generator.make_token(user)])
-
-
-def _new_account(username: str) -> User:
-    user = User(username=username)
-    user.set_unusable_password()
-    try:
-        user.full_clean()
-    except ValidationError as error:
-        raise Refusal(" ".join(error.messages)) from None
-    user.save()
-    return user

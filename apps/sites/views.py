@@ -8,9 +8,8 @@ from django.views.decorators.cache import never_cache
 from apps.sites import throttle
 from apps.sites.access import SiteRequest, site_page, sites_of
 from apps.sites.forms import MemberForm, SiteForm, SiteInUseForm
-from apps.sites.members import remove_member, reset_password, unlock
+from apps.sites.members import remove_member, reset_password, set_role, unlock
 from apps.sites.models import Role, Site
-from apps.sites.people import set_role
 from apps.sites.sites import change_site, create_site, is_in_use
 from minesafety.forms import refusals_on
 
@@ -46,8 +45,11 @@ def members(request: SiteRequest, site: Site) -> HttpResponse:
     if not form.is_valid():
         return _members_page(request, site, form)
     username, role = form.cleaned_data["username"], form.cleaned_data["role"]
-    path = set_role(site, username, role)
+    is_newcomer = not site.members.filter(user__username__iexact=username).exists()
+    path = set_role(site, username, role, request.user)
     messages.success(request, f"{username} is now {role.label.lower()}.")
+    if is_newcomer and not path:  # all sites share the names, so it may be a namesake's
+        messages.warning(request, f"{username} had an account already. If you meant somebody else, remove them now.")
     return _members_page(request, site, MemberForm(), username, path)
 
 

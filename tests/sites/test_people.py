@@ -42,6 +42,18 @@ def test_an_invited_member_chooses_a_password_and_can_be_removed(member, client)
     chief.post("/sites/test-mine/members/", {"username": "nights", "role": Role.OPERATOR})
     assert "no longer a member" in chief.post("/sites/test-mine/members/nights/", {"remove": ""}, follow=True).text
     assert client.get("/sites/test-mine/alarms/").status_code == 404
+    logged = [
+        (line["user"], line["text"]) for line in chief.get("/api/v1/sites/test-mine/alarm-log/").json()["results"]
+    ]
+    assert logged == [(chief.user.username, f"nights is {now}.") for now in ("no longer a member", "now operator")] * 2
+
+
+def test_adding_a_name_that_has_an_account_says_so_once(member):
+    chief, namesake = member(Role.ADMINISTRATOR), member(Role.VIEWER, at=create_site("Other")).user.username
+    pages = [
+        chief.post("/sites/test-mine/members/", {"username": name, "role": 1}) for name in ("new", *[namesake] * 2)
+    ]
+    assert ["had an account already" in page.text for page in pages] == [False, True, False]
 
 
 def test_no_invitation_opens_an_account_of_another_site(member):
