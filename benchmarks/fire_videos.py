@@ -4,11 +4,13 @@ import argparse
 import tempfile
 import threading
 import time
+from collections.abc import Iterable, Iterator
 from itertools import takewhile
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
+import av
 import numpy as np
 
 from minesafety.fusion.flames import Flames
@@ -22,7 +24,9 @@ from worker.edge.signals import Signal
 from worker.edge.station import Station
 from worker.ml.fire.detector import Detector, shipped_model
 
-Boxes = list[tuple[int, np.ndarray]]
+TARGET = 2000  # ms to an event
+Frames = list[tuple[int, av.VideoFrame]]
+Boxes = tuple[int, np.ndarray]  # those of one frame, after its ms
 
 
 class QuietSignal(Signal):
@@ -51,20 +55,31 @@ def live(path: Path, detector: Detector, seconds: float) -> tuple[float | None, 
     return signal.given_at and signal.given_at - began, delays, camera
 
 
-def every_frame(path: Path, detector: Detector, seconds: float, rule: str) -> tuple[Boxes, float]:
-    """Each frame's boxes, and the mean ms that decoding one took."""
-    flames = Flames(detector.threshold, Rule(rule))
+def decoded(path: Path, seconds: float) -> tuple[Frames, float]:
+    """Its frames, and the mean ms that decoding one took."""
     with path.open("rb") as file, open_video(file, path.name) as video:
         began = time.perf_counter()
         frames = list(takewhile(lambda timed: timed[0] <= 1000 * seconds, timed_frames(video)))
-        decoding = 1000 * (time.perf_counter() - began) / len(frames)
-    return [(elapsed, flames.boxes_in(elapsed, pixels_of(frame), detector)) for elapsed, frame in frames], decoding
+        return frames, 1000 * (time.perf_counter() - began) / len(frames)
 
 
-def seconds_to_event(frames: Boxes, threshold: float, rule: str) -> float | None:
+def boxes_in(frames: Frames, detector: Detector, rule: str) -> Iterator[Boxes]:
+    """As from a camera that starts at the first of these frames, and so has seen no flicker before."""
+    flames = Flames(detector.threshold, Rule(rule))
+    return ((elapsed - frames[0][0], flames.boxes_in(elapsed, pixels_of(frame), detector)) for elapsed, frame in frames)
+
+
+def seconds_to_event(frames: Iterable[Boxes], threshold: float, rule: str) -> float | None:
     flames, watch = Flames(threshold, Rule(rule)), Watch(Rule(rule))
     signs = (elapsed for elapsed, boxes in frames if watch.step(elapsed, {VIDEO: flames.in_frame(elapsed, boxes)}))
-    return next(((elapsed - frames[0][0]) / 1000 for elapsed in signs), None)
+    return next((elapsed / 1000 for elapsed in signs), None)
+
+
+def fresh_starts(frames: Frames, burning: list[int], detector: Detector) -> list[float | None]:
+    """For a start at each second of the fire: the seconds to an event, or None if none comes within the target."""
+    starts = [frames[index][0] for index in burning[::30] if index < len(frames) - 60]
+    clips = ([timed for timed in frames if 0 <= timed[0] - start <= TARGET] for start in starts)
+    return [seconds_to_event(boxes_in(clip, detector, DEFAULT), detector.threshold, DEFAULT) for clip in clips]
 
 
 def burning_frames(path: Path) -> list[int]:
@@ -84,22 +99,21 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=60, help="of each video")
     options, detector = parser.parse_args(), Detector(shipped_model())
     print(
-        "| Video | First flame | First event, live | Without flicker | Paper's rule | Seconds with an event within 2 s "
+        "| Video | First flame | First event, live | Without flicker | Paper's rule | Starts with an event within 2 s "
         "| Decoding | Frame to decision: median | 99th percentile | Frames dropped |\n" + "|---" * 10 + "|"
     )
     for path in sorted(options.folder.glob("*.mp4")):
-        frames, decoding = every_frame(path, detector, options.seconds, DEFAULT)
-        unaided, _ = every_frame(path, detector, options.seconds, PAPER)
+        frames, decoding = decoded(path, options.seconds)
+        unaided = list(boxes_in(frames, detector, PAPER))
         signalled, delays, camera = live(path, detector, options.seconds)
         burning = burning_frames(path.with_suffix(".xml"))
-        starts = [index for index in burning[::30] if index < len(frames) - 60]
-        waits = [seconds_to_event(frames[index:], detector.threshold, DEFAULT) for index in starts]
+        waits = fresh_starts(frames, burning, detector)
         cells = [
             path.stem,
             shown(frames[burning[0]][0] / 1000 if burning else None),
             shown(signalled),
             *(shown(seconds_to_event(unaided, detector.threshold, rule)) for rule in (DEFAULT, PAPER)),
-            f"{sum(wait is not None and wait <= 2 for wait in waits)} of {len(waits)}" if burning else "",
+            f"{sum(wait is not None for wait in waits)} of {len(waits)}" if burning else "",
             *(f"{value:.1f} ms" for value in (decoding, *np.percentile(delays, [50, 99]))),
             f"{camera.dropped} of {camera.seen}",
         ]

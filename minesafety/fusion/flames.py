@@ -10,7 +10,7 @@ from minesafety.fusion.evidence import FAINTEST, Evidence, membership
 from minesafety.fusion.flicker import Flicker
 from minesafety.fusion.rule import PAPER, Rule
 
-WINDOW, SHORTEST = 1000, 600  # ms of frames that are remembered, and that a flame must have lasted
+REMEMBERED, SHORTEST = 1000, 600  # ms of frames whose boxes are kept, and that a flame must have lasted
 FEWEST_FRAMES, MOST_BOXES = 3, 20
 SEEN_IN = 2 / 3  # of those frames
 LOWEST_SCORE = 0.5  # of the detector's threshold: boxes from here up count for something
@@ -41,7 +41,7 @@ class Flames:
         if self.rule.name == PAPER:
             return self.in_picture(boxes)
         self.frames.append((time, boxes))
-        while len(self.frames) > FEWEST_FRAMES and time - self.frames[0][0] > WINDOW:
+        while len(self.frames) > FEWEST_FRAMES and time - self.frames[0][0] > REMEMBERED:
             self.frames.popleft()
         if len(self.frames) < FEWEST_FRAMES or time - self.frames[0][0] < SHORTEST or not len(boxes):
             return self._evidence(0)

@@ -6,7 +6,8 @@ from collections import deque
 import numpy as np
 
 LONGEST_SIDE, SCENE_STEP, CELL = 448, 8, 12  # pixels, of a frame as it is kept
-WINDOW, FEWEST_FRAMES, MOST_FRAMES = 1000, 8, 32  # ms, and the frames that are kept of it
+SWINGS_WITHIN = 1000  # ms, in which a flame rises and falls several times
+FEWEST_FRAMES, MOST_FRAMES = 8, 32  # that are kept of that time
 BRIGHT, WARM = 220, 80  # of 255: red, and red less blue
 SWING = 40  # from a pixel's darkest to its brightest: more than a camera's noise
 TRAVEL = 2.5  # swings: a thing that passes makes two, there and back
@@ -27,9 +28,9 @@ class Flicker:
         """The detector's boxes for this frame, best first, and one with `score` round a patch that flickers."""
         step = math.ceil(max(pixels.shape[:2]) / LONGEST_SIDE)
         red, green, blue = pixels[::step, ::step].transpose(2, 0, 1)
-        while self.frames and (time - self.frames[0][0] > WINDOW or self.frames[0][1].shape != green.shape):
+        while self.frames and (time - self.frames[0][0] > SWINGS_WITHIN or self.frames[0][1].shape != green.shape):
             self.frames.popleft()
-        if not self.frames or time - self.frames[-1][0] >= WINDOW // MOST_FRAMES:
+        if not self.frames or time - self.frames[-1][0] >= SWINGS_WITHIN // MOST_FRAMES:
             self.frames.append((time, green.copy()))
         if len(self.frames) < FEWEST_FRAMES or not self._is_still():
             return boxes
