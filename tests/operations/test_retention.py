@@ -159,6 +159,13 @@ def test_what_is_still_needed_is_spared(site):
         prune(site, "readings", now_ms() - 29 * DAY)
 
 
+def test_a_deletion_that_was_killed_does_not_block_the_next(site):
+    killed = pruning.ask_for(site, "jobs", "2026-01-01", "Li", in_foreground=True)
+    Job.objects.update(state="running", host="elsewhere", heartbeat_at=timezone.now() - timedelta(minutes=2))
+    assert "Deleted 0 finished jobs" in prune(site, "jobs", START)
+    assert Job.objects.get(pk=killed.pk).state == "failed"
+
+
 def test_each_other_kind_takes_only_its_old_unneeded_rows(site, monkeypatch):
     sensor, old = add_sensor(site), timezone.now() - timedelta(days=9)
     version = ModelVersion.objects.create(site=site, task="forecast", beats_baseline=True)

@@ -3,6 +3,7 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from apps.jobs.runner import run_here
+from apps.jobs.upkeep import sweep
 from apps.operations.retention import pruning
 from apps.operations.retention.kinds import KINDS
 from apps.sites.commands import MineCommand
@@ -28,5 +29,6 @@ class Command(MineCommand):
         if not delete:
             self.say(f"This would delete {found.amount}. {found.kind.explanation} Add --delete to go ahead.")
             return
+        sweep(patience=1)  # with no server running, nothing else notices that an earlier deletion was killed
         result = run_here(pruning.ask_for(site, kind, before, by, reason, in_foreground=True), self.say)
         self.say(f"Deleted {result['deleted']:,} {found.kind.noun}.")
