@@ -84,6 +84,24 @@ def test_the_commands(sensor, command):
         command("set_limits", *one, "--alarm", "1.2", "--reason", "Too noisy")
 
 
+@pytest.mark.parametrize("way", ["page", "api", "command"])
+def test_a_site_sets_the_limits_that_no_preset_gives(site, engineer, command, way):
+    for tag, kind, unit, limits, values in (
+        ("P", "pressure", "hPa", {"fall_1h": 1}, [1000, 998.5]),
+        ("O", "o2", "%", {"warning": 19.8, "alarm": 19.5, "exclusive": True}, [20.9, 19.5]),
+    ):
+        sensor = add_sensor(site, tag, kind, None, None, unit=unit)
+        if way == "page":
+            engineer.post(f"{PAGES}/sensors/{sensor.pk}/limits/", {"kind": kind, "unit": unit, **limits})
+        elif way == "api":
+            engineer.patch(f"{API}/sensors/{sensor.pk}/", limits, content_type="application/json")
+        else:
+            options = (f"--{name.replace('_', '-')}={value}".removesuffix("=True") for name, value in limits.items())
+            command("set_limits", "--sensor", tag, *options)
+        upload(site.sensors.get(tag=tag), each_minute(values))
+    assert sorted(entries("rule", "level", "limit")) == [("fall_1h", "warning", 1), ("low", "warning", 19.8)]
+
+
 def test_a_refused_form_keeps_what_was_typed_and_a_preset_goes_to_several(sensor, engineer):
     add_sensor(sensor.site, "<b>T2")
     url = f"{PAGES}/presets/apply/?preset=cn2025-longwall-face"
