@@ -1,6 +1,6 @@
 """From upload to forecast on the longwall file, and then the server time of every page.
 
-python -m benchmarks.main_job DATA_FOLDER [--model M]
+python -m benchmarks.main_job DATA [--model M]
 """
 
 import argparse
