@@ -6,7 +6,7 @@ from itertools import chain
 from typing import Any
 
 from django.db import connection, transaction
-from django.db.models import BigIntegerField, Func, Model, QuerySet
+from django.db.models import BigIntegerField, Func, Model, QuerySet, TextField
 
 MOST_PARAMETERS = 32_000  # to a statement of SQLite
 
@@ -24,7 +24,7 @@ class Milliseconds(Func):
 def insert_rows(model: type[Model], names: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
     """In one commit. `names` are columns, and the values are plain numbers, text and bytes."""
     table = f"{model._meta.db_table} ({', '.join(map(connection.ops.quote_name, names))})"
-    with transaction.atomic(), connection.cursor() as cursor:
+    with transaction.atomic(savepoint=False), connection.cursor() as cursor:
         if connection.vendor != "postgresql":
             cursor.executemany(f"INSERT INTO {table} VALUES ({', '.join(['%s'] * len(names))})", rows)
             return
@@ -49,7 +49,7 @@ def fetch_rows(query: QuerySet[Any, Any]) -> list[Any]:
 
 
 # SQLite's driver lets go of the interpreter lock at every row, and beside a busy thread waits milliseconds to get
-# it back. So each of the next two is a single step, however many rows it covers.
+# it back. So each of the following is a single step, however many rows it covers.
 
 
 def as_json(query: QuerySet[Any, Any], names: Sequence[str]) -> str:
@@ -61,7 +61,22 @@ def as_json(query: QuerySet[Any, Any], names: Sequence[str]) -> str:
         whole = f"json_agg(json_build_array({columns}))::text"
     with connection.cursor() as cursor:
         cursor.execute(f"WITH found ({columns}) AS ({inner}) SELECT {whole} FROM found", parameters)
-        return (cursor.fetchone()[0] or "[]").replace("Inf,", "Infinity,")  # as older SQLite spells it
+        return as_standard_json(cursor.fetchone()[0])
+
+
+class JsonList(Func):
+    """A field of all rows, as the text of one list. Those of one query are in the same order."""
+
+    template = "json_group_array(%(expressions)s)"
+    output_field = TextField()
+
+    def as_postgresql(self, compiler: Any, connection: Any) -> Any:
+        return self.as_sql(compiler, connection, template="json_agg(%(expressions)s)::text")
+
+
+def as_standard_json(text: str | None) -> str:
+    """PostgreSQL makes no list of no rows, and older SQLite spells infinity in its own way."""
+    return (text or "[]").replace("Inf,", "Infinity,").replace("Inf]", "Infinity]")
 
 
 def update_rows(model: type[Model], ids: Sequence[int], columns: Mapping[str, Sequence[float | None]]) -> None:

@@ -4,10 +4,11 @@ A batch costs a fixed number of statements. Only a sensor that may start, change
 """
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from django.db import transaction
-from django.db.models import Max
+from django.db.models import Max, QuerySet
 
 from apps.alarms.models import Alarm
 from apps.alarms.roster import Roster, forget_roster, roster_of
@@ -18,6 +19,7 @@ from apps.sensors.readings import Readings, now_ms
 from apps.sensors.store import Batch, Latest
 from apps.sites.models import Site
 from minesafety.refusal import Refusal
+from minesafety.statements import Statement
 
 BUILT_IN = 0  # in place of a feed's id, for readings that the server makes itself
 EVALUATED_PER_COMMIT = 12  # so that a mine-wide event does not hold up other writers
@@ -52,10 +54,12 @@ def ingest_batch(site: Site, tags: Sequence[str], batch: Batch, feed: int | None
 
 
 def _live_source(site: Site) -> Source:
-    source, is_new = site.sources.get_or_create(is_live=True, defaults={"name": "Live", "state": Source.State.VISIBLE})
-    if is_new:
+    """Under the site's lock, so that only one is ever made."""
+    if not (found := _live_sources.instances(site.pk)):
         forget_roster(site.pk)
-    return source
+        return site.sources.create(is_live=True, name="Live", state=Source.State.VISIBLE)
+    found[0].site = site
+    return found[0]
 
 
 def _find_sensors(site: Site, tags: Sequence[str]) -> tuple[Latest, Roster, np.ndarray]:
@@ -87,17 +91,36 @@ def _store(
     latest.advance(shown, feed, now_ms())
     times = batch.readings.times
     if due := np.stack([latest.ids, times[batch.starts], times[batch.lasts]], axis=1)[is_due[is_kept]].tolist():
-        sensors = Sensor.objects.select_related("site").in_bulk([row[0] for row in due])
+        sensors = {sensor.pk: sensor for sensor in _sensors.instances(tuple(row[0] for row in due))}
+        for sensor in sensors.values():
+            sensor.site = source.site
         settle_each([(sensors[pk], first, last) for pk, first, last in due])
     return rest
 
 
 def _alarms_met(site_id: int, latest: Latest, batch: Batch) -> tuple[np.ndarray, np.ndarray]:
     """For each sensor: whether it has an open alarm, and whether one ended at or after its first reading."""
-    alarms, firsts = Alarm.objects.current().order_by(), batch.readings.times[batch.starts]
-    is_open = np.isin(latest.ids, list(alarms.open().filter(site=site_id).values_list("sensor", flat=True)))
+    firsts = batch.readings.times[batch.starts]
+    is_open = np.isin(latest.ids, [pk for (pk,) in _in_alarm.rows(site_id)])
     if not (is_late := firsts <= latest.columns["last_time"]).any():
         return is_open, is_late
-    ended = alarms.filter(sensor__site=site_id, cleared_time__gte=int(firsts[is_late].min()))
+    ended = (
+        Alarm.objects.current().order_by().filter(sensor__site=site_id, cleared_time__gte=int(firsts[is_late].min()))
+    )
     ends = dict(ended.values_list("sensor").annotate(Max("cleared_time")))
     return is_open, np.array([ends.get(pk, -np.inf) for pk in latest.ids.tolist()]) >= firsts
+
+
+@Statement
+def _live_sources(site_id: int) -> QuerySet[Source]:
+    return Source.objects.filter(site=site_id, is_live=True)
+
+
+@Statement
+def _sensors(ids: tuple[int, ...]) -> QuerySet[Sensor]:
+    return Sensor.objects.filter(pk__in=ids).order_by()
+
+
+@Statement
+def _in_alarm(site_id: int) -> QuerySet[Alarm, Any]:
+    return Alarm.objects.current().open().filter(site=site_id).order_by().values_list("sensor")

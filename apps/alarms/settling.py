@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from operator import attrgetter
+from typing import Any
 
 from django.db import connection
-from django.db.models import F, Value
+from django.db.models import F, QuerySet, Value
 from django.db.models.functions import Coalesce, Least
 from django.utils import timezone
 
@@ -12,13 +13,14 @@ from apps.alarms import lifecycle
 from apps.alarms.answers import carry_over
 from apps.alarms.evaluation import FACTS, Difference, compare, register_unit, supersede
 from apps.alarms.exceedances import Exceedance
-from apps.alarms.models import Alarm, Revision, Rule
+from apps.alarms.models import Alarm, Alarms, Revision, Rule
 from apps.alarms.pairs import compare_pairs
 from apps.alarms.resuming import fetch_recent, resume
 from apps.sensors.models import Sensor
 from apps.sensors.readings import CLOCK_ERROR, LATEST, now_ms
 from apps.sites.models import Site
 from minesafety.bulk import update_rows
+from minesafety.statements import Statement
 
 LATE = 120_000  # ms after its time, from which a reading counts as backfilled
 LIVE = "Live readings"
@@ -28,7 +30,12 @@ GROWING = ("end_time", "returned_time", "dips_ms", "peak", "peak_time")  # the f
 def lock(site: Site) -> None:
     """Within a transaction: wait for others who are changing the site's alarms. SQLite has done so already."""
     if connection.features.has_select_for_update:
-        Site.objects.select_for_update(no_key=True).values("pk").get(pk=site.pk)
+        _locking.rows(site.pk)
+
+
+@Statement
+def _locking(site_id: int) -> QuerySet[Site, Any]:
+    return Site.objects.select_for_update(no_key=True).filter(pk=site_id).order_by().values_list("pk")
 
 
 def settle_each(arrivals: Sequence[tuple[Sensor, int, int]]) -> None:
@@ -50,7 +57,8 @@ def settle_each(arrivals: Sequence[tuple[Sensor, int, int]]) -> None:
             extended |= going_on
         else:
             changes.append((difference, range(first, last + 1)))
-    _apply(changes, LIVE)
+    if changes:
+        _apply(changes, LIVE)
     if extended:
         update_rows(
             Alarm, list(extended), {name: [getattr(one, name) for one in extended.values()] for name in GROWING}
@@ -64,11 +72,16 @@ def _in_force(arrivals: Sequence[tuple[Sensor, int, int]]) -> dict[int, dict[int
     """By sensor and id: its own alarms from its first new reading on, in the order that `registered` gives."""
     firsts = {sensor.pk: first for sensor, first, _ in arrivals}
     found: dict[int, dict[int, Alarm]] = {pk: {} for pk in firsts}
-    alarms = Alarm.objects.current().filter(sensor__in=firsts).exclude(rule=Rule.CONSECUTIVE)
-    for alarm in alarms.during(min(firsts.values()) - 1, LATEST).order_by("-is_historical", "-pk"):
+    for alarm in _alarms_of.instances(tuple(firsts), after=min(firsts.values()) - 1):
         if alarm.cleared_time is None or alarm.cleared_time >= firsts[alarm.sensor_id]:
             found[alarm.sensor_id][alarm.pk] = alarm
     return found
+
+
+@Statement
+def _alarms_of(sensor_ids: tuple[int, ...], after: int) -> Alarms:
+    alarms = Alarm.objects.current().filter(sensor__in=sensor_ids).exclude(rule=Rule.CONSECUTIVE)
+    return alarms.during(after, LATEST).order_by("-is_historical", "-pk")
 
 
 def _only_going_on(difference: Difference, alarms: dict[int, Alarm]) -> dict[int, Exceedance]:

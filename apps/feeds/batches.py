@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from apps.alarms.ingest import NO_ROOM, ingest_batch
 from apps.feeds.models import Feed
@@ -12,6 +13,7 @@ from apps.feeds.rows import printable, read_rows
 from apps.sensors.readings import now_ms
 from apps.sensors.store import Batch
 from apps.sites.models import Site, Token
+from minesafety.statements import Statement
 
 REFUSALS_KEPT = 50
 HEARD_EVERY = 2000  # ms: noting each batch would double the commits
@@ -24,9 +26,17 @@ class Receipt:
 
 
 def http_feed(site: Site, token: Token | None) -> Feed:
+    sender = token.pk if token else 0
+    if found := _feeds_of.instances(site.pk, sender):
+        found[0].site = site
+        return found[0]
     name = (token.name or f"Token {token.pk}") if token else "Signed-in people"
-    fresh = {"kind": Feed.Kind.HTTP, "name": name}
-    return site.feeds.get_or_create(sender=token.pk if token else 0, defaults=fresh)[0]
+    return site.feeds.get_or_create(sender=sender, defaults={"kind": Feed.Kind.HTTP, "name": name})[0]
+
+
+@Statement
+def _feeds_of(site_id: int, sender: int) -> QuerySet[Feed]:
+    return Feed.objects.filter(site=site_id, sender=sender)
 
 
 def receive(feed: Feed, given: list[Any]) -> Receipt:

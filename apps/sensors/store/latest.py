@@ -2,17 +2,22 @@
 
 import json
 from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
 
 import numpy as np
+from django.db.models import QuerySet
 
 from apps.sensors.models import Sensor
 from apps.sensors.readings import CLOCK_ERROR, Quality
 from apps.sensors.store.batch import Batch
 from apps.sensors.store.reading import RECENT, latest_at
-from minesafety.bulk import as_json, update_rows
+from minesafety.bulk import JsonList, as_standard_json, update_rows
+from minesafety.statements import Statement
 
 FIELDS = ("first_time", "last_time", "last_value", "last_quality", "last_step", "fed_from", "fed_by")
 FLAGS = {"was_faulty": Quality.BAD, "was_over_range": Quality.OVER_RANGE}
+READ = (*FIELDS, *FLAGS, "version", "is_staged")
 JUST_NOW = 30_000  # ms
 Columns = dict[str, np.ndarray]  # by field: a float for each sensor, with NaN for none
 
@@ -25,11 +30,8 @@ class Latest:
     @classmethod
     def of(cls, site_id: int) -> "Latest":
         """For all of the site's sensors, by id."""
-        names = (*FIELDS, *FLAGS, "version", "is_staged")
-        text = as_json(Sensor.with_staged.filter(site=site_id).order_by(), ["pk", *names])
-        rows = np.array(json.loads(text), float).reshape(-1, len(names) + 1)
-        ids, *columns = rows[np.argsort(rows[:, 0])].T
-        return cls(ids.astype(np.int64), dict(zip(names, columns, strict=True)))
+        ids, *columns = map(_numbers, _as_lists.rows(site_id)[0])
+        return cls(ids.astype(np.int64), dict(zip(READ, columns, strict=True)))[np.argsort(ids)]
 
     def __getitem__(self, kept: np.ndarray) -> "Latest":
         return Latest(self.ids[kept], {name: column[kept] for name, column in self.columns.items()})
@@ -67,6 +69,16 @@ class Latest:
         """Where readings disagree about the latest moment, the sensor's limits say which governs."""
         for sensor in Sensor.with_staged.filter(pk__in=ids) if ids else ():
             Sensor.with_staged.filter(pk=sensor.pk).update(**latest_at(sensor, sensor.last_time or 0))
+
+
+@Statement
+def _as_lists(site_id: int) -> QuerySet[Sensor, Any]:
+    return Sensor.with_staged.filter(site=site_id).order_by().values_list(*map(JsonList, ("pk", *READ)))
+
+
+@lru_cache(maxsize=64)  # most columns stay the same from one batch to the next
+def _numbers(text: str | None) -> np.ndarray:
+    return np.array(json.loads(as_standard_json(text)), float)
 
 
 def _next_steps(batch: Batch, known: np.ndarray, usual: np.ndarray, is_newer: np.ndarray) -> np.ndarray:

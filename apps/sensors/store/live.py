@@ -5,6 +5,7 @@ Both moves are prepared with no lock held, and a short commit makes each only if
 
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import Any
 
 from django.db import transaction
 from django.db.models import Count, QuerySet, Sum
@@ -15,6 +16,7 @@ from apps.sensors.store import tail
 from apps.sensors.store.batch import Batch
 from apps.sensors.store.codec import decode, encode, fetch_readable
 from apps.sensors.store.writing import insert_chunks, split
+from minesafety.statements import Statement
 
 FEW_SENSORS = 20  # a batch of no more is written as chunks at once
 MOST_SMALL_CHUNKS = 32  # of one sensor, before they are merged
@@ -35,9 +37,13 @@ def append(source: Source, batch: Batch, unit: str = "") -> None:
 
 
 def fold_if_long(site_id: int) -> None:
-    size = Tail.objects.filter(site=site_id).aggregate(rows=Count("pk"), readings=Sum("count", default=0))
-    if size["rows"] > MOST_TAIL_ROWS or size["readings"] > MOST_TAIL_READINGS:
+    if any(rows > MOST_TAIL_ROWS or readings > MOST_TAIL_READINGS for _, rows, readings in _tail_size.rows(site_id)):
         fold(site_id)
+
+
+@Statement
+def _tail_size(site_id: int) -> QuerySet[Tail, Any]:
+    return Tail.objects.filter(site=site_id).values_list("site").annotate(Count("pk"), Sum("count"))
 
 
 def tidy() -> None:
