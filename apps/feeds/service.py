@@ -14,6 +14,7 @@ from filelock import FileLock
 
 from apps.feeds.models import Heartbeat
 from apps.sites.commands import MineCommand
+from minesafety.priority import Priority
 from minesafety.supervisor import add_parent_option, end_with, interrupt_when_told_to_stop
 
 logger = logging.getLogger(__name__)
@@ -23,6 +24,7 @@ class Service(MineCommand):
     """It runs until it is stopped. A second one waits, and takes over if the first dies."""
 
     part: str
+    priority = Priority.SERVER
 
     def add_arguments(self, parser: CommandParser) -> None:
         add_parent_option(parser)

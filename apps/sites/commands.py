@@ -13,6 +13,7 @@ from django.db import DatabaseError, OperationalError, connection
 from apps.sites.models import Site
 from apps.sites.sites import create_site, find_site, find_zone
 from minesafety.file_names import expanded
+from minesafety.priority import Priority, give_way
 from minesafety.refusal import Refusal
 
 
@@ -20,6 +21,7 @@ class MineCommand(BaseCommand):
     """Tables go to standard output, all else to standard error, and a refusal is one line with status 1."""
 
     requires_system_checks: list[str] = []  # they import every view, which would double the time to start
+    priority = Priority.BULK
 
     def run_from_argv(self, argv: list[str]) -> None:
         # Off the command line Django's parser raises, where on it argparse would print its usage and exit with 2.
@@ -27,6 +29,7 @@ class MineCommand(BaseCommand):
             self.create_parser(argv[0], argv[1]).parse_args(argv[2:])
         except CommandError as error:
             sys.exit(f"CommandError: {str(error).removeprefix('Error: ')}. See --help.")
+        give_way(self.priority)
         super().run_from_argv(argv)
 
     def execute(self, *arguments: Any, **options: Any) -> Any:

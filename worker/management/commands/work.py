@@ -4,7 +4,6 @@ import time
 from contextlib import suppress
 from typing import Any
 
-import psutil
 from django.conf import settings
 from django.core.management.base import CommandParser
 from django.db import Error, close_old_connections
@@ -13,16 +12,17 @@ from apps.feeds.heartbeats import keep_beating
 from apps.jobs import runner
 from apps.jobs.models import Lane
 from apps.sites.commands import MineCommand
+from minesafety.priority import Priority, give_way
 from minesafety.supervisor import add_parent_option, end_with, interrupt_when_told_to_stop
 
 logger = logging.getLogger(__name__)
 POLL_SECONDS = 0.2
-# Intake, alarms and pages get the processor first. Any lower, and a starved worker could sit on SQLite's write lock.
-NICENESS, TRAINING_NICENESS = 5, 15
+PRIORITIES: dict[str, Priority] = {Lane.FILES: Priority.BULK, Lane.TRAIN: Priority.TRAINING}
 
 
 class Command(MineCommand):
     help = "Run one lane's jobs: from Celery when REDIS_URL is set, and otherwise by polling the job table."
+    priority = Priority.SERVER  # until it knows its lane
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("lane", choices=Lane.values)
@@ -31,9 +31,7 @@ class Command(MineCommand):
     def handle(self, lane: str, parent: int | None, **options: Any) -> None:
         end_with(parent)
         keep_beating(lane)
-        niceness = TRAINING_NICENESS if lane == Lane.TRAIN else NICENESS
-        with suppress(psutil.AccessDenied):  # it was started lower still
-            psutil.Process().nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", niceness))
+        give_way(PRIORITIES.get(lane, Priority.AWAITED))
         with suppress(KeyboardInterrupt):
             (_consume if settings.REDIS_URL else _poll)(lane)
 

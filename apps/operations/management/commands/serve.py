@@ -14,11 +14,13 @@ from apps.jobs.models import Lane
 from apps.operations.addresses import add_address_options, address_of, bind, from_here
 from apps.sites.commands import MineCommand
 from apps.sites.people import setup_path
+from minesafety.priority import Priority
 from minesafety.supervisor import Workers, interrupt_when_told_to_stop
 
 
 class Command(MineCommand):
     help = "Migrate, then run the web server, the workers, the scheduler, the feeds and the watchdog until Ctrl-C."
+    priority = Priority.SERVER
 
     def add_arguments(self, parser: CommandParser) -> None:
         add_address_options(parser)

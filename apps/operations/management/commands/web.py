@@ -11,11 +11,13 @@ from apps.operations.addresses import LOOPBACK, add_address_options, address_of,
 from apps.operations.strangers import Channel
 from apps.sites.commands import MineCommand
 from apps.sites.people import setup_path
+from minesafety.priority import Priority
 from minesafety.supervisor import add_parent_option, end_with, interrupt_when_told_to_stop
 
 
 class Command(MineCommand):
     help = "Run the web server alone, until Ctrl-C. `serve` starts one."
+    priority = Priority.SERVER
 
     def add_arguments(self, parser: CommandParser) -> None:
         add_address_options(parser)
