@@ -31,6 +31,8 @@ KINDS = {
 NAMES = [(f"{kind[:2].upper()}{n:03}", kind) for kind, about in KINDS.items() for n in range(about[0])]
 SENSORS = [(tag, "methane") for tag in TAGS] + NAMES[len(TAGS) :]  # the imports hold the history of the first
 EXCEEDANCE_EVERY, EXCEEDANCE_LASTS = 2, 4  # seconds
+# Filling this in is five times quicker than writing JSON, and the sender shares the server's cores.
+BATCH = json.dumps([{"sensor": tag, "time": "TIME", "value": "%r"} for tag, _ in SENSORS]).replace('"%r"', "%r")
 
 
 @dataclass
@@ -72,11 +74,9 @@ class Sender:
 
     def _post(self, connection: HTTPConnection, due: float, values: list[float]) -> None:
         moment = datetime.fromtimestamp(due, UTC).isoformat(timespec="milliseconds")
-        rows = [
-            {"sensor": tag, "time": moment, "value": value} for (tag, _), value in zip(SENSORS, values, strict=True)
-        ]
+        body = BATCH.replace("TIME", moment) % tuple(values)
         headers = {"Authorization": f"Token {self.token}", "Content-Type": "application/json"}
-        connection.request("POST", f"/api/v1/sites/{SITE}/readings/", json.dumps(rows).encode(), headers)
+        connection.request("POST", f"/api/v1/sites/{SITE}/readings/", body.encode(), headers)
         response = connection.getresponse()
         if (answer := response.read()) and response.status != 201:
             raise RuntimeError(f"A batch was answered with {response.status}: {answer[:500]!r}")
