@@ -39,7 +39,7 @@ def seconds_to_event(glow, threshold=0.4, rule=DEFAULT, colour=(255, 200, 60), s
         scene[33:57, 108:132] = np.array(colour) * (1 - [0, 0.7, 0.7] * (1.0 - glow(time)[..., None]))
         frames.append((time, flames.boxes_in(time, scene.astype(np.uint8), Blind())))
     assert all(np.allclose(box[1:], [0.75, 0.5, 0.15, 0.27], atol=0.15) for _, boxes in frames for box in boxes)
-    return fire_videos.seconds_to_event(fire_videos.boxes_in(frames, detector, DEFAULT), threshold, rule)
+    return fire_videos.seconds_to_event(frames, threshold, rule)
 
 
 def test_a_flame_that_the_detector_misses_is_found_by_its_flicker():
@@ -62,7 +62,5 @@ def test_flicker_needs_a_flames_colour_a_still_scene_and_the_usual_threshold(cha
 def test_the_burning_house_raises_an_event_and_the_headlights_none(shared, name, seconds):
     detector = Detector(shipped_model())
     frames, _ = fire_videos.decoded(shared / f"data/fire-video/{name}.mp4", seconds)
-    assert (
-        fire_videos.seconds_to_event(fire_videos.boxes_in(frames, detector, DEFAULT), detector.threshold, DEFAULT)
-        is not None
-    ) == name.startswith("fire")
+    boxes = fire_videos.boxes_in(frames, detector, DEFAULT)
+    assert (fire_videos.seconds_to_event(boxes, detector.threshold, DEFAULT) is not None) == name.startswith("fire")
