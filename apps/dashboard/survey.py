@@ -9,8 +9,9 @@ from collections import defaultdict
 from operator import itemgetter
 from typing import Any, NamedTuple
 
-from django.db.models import F, JSONField
+from django.db.models import F, JSONField, TextField
 from django.db.models.base import ModelState
+from django.db.models.functions import Cast
 
 from apps.alarms.models import Alarm
 from apps.anomalies.models import Origin
@@ -39,7 +40,8 @@ def open_alerts(site: Site) -> list[OpenAlert]:
 
 def conditions(site: Site, alerts: list[OpenAlert], now: int, is_live: bool) -> dict[int, Condition]:
     """By id, in the order of the tags. A retired sensor is left out, unless it is in alarm."""
-    rows = sorted(json.loads(as_json(site.sensors.order_by(), FIELDS)), key=itemgetter(FIELDS.index("tag")))
+    sensors = site.sensors.order_by().annotate(unwatched=Cast("unwatched_times", TextField()))
+    rows = sorted(json.loads(as_json(sensors, [*FIELDS, "unwatched"])), key=itemgetter(FIELDS.index("tag")))
     standing = defaultdict(set)
     alarms = Alarm.objects.current().open().filter(sensor__site=site).order_by()
     for sensor_id, level, basis in json.loads(as_json(alarms, ["sensor_id", "level", "basis"])):
@@ -61,7 +63,9 @@ def conditions(site: Site, alerts: list[OpenAlert], now: int, is_live: bool) -> 
 def _sensor(row: list[Any]) -> Sensor:
     """Filled in as unpickling would, since a model's constructor would take half of the wall display's time."""
     sensor = Sensor.__new__(Sensor)
-    sensor.__dict__.update(zip(FIELDS, row, strict=True), _state=ModelState())
+    # Any other JSON field would be fetched when it was asked for, by a query for each sensor.
+    unwatched = row[-1] and json.loads(row[-1])
+    sensor.__dict__.update(zip(FIELDS, row[:-1], strict=True), unwatched_times=unwatched, _state=ModelState())
     return sensor
 
 

@@ -9,11 +9,12 @@ from playwright.sync_api import expect
 from apps.alarms.answers import acknowledge
 from apps.alarms.ingest import ingest
 from apps.anomalies.searches import search_again
+from apps.dashboard import survey
 from apps.datasets import uploads
 from apps.datasets.layouts.mapping import Mapping
 from apps.feeds.heartbeats import WATCHDOG, beat
 from apps.jobs.queue import enqueue
-from apps.sensors.readings import Quality, Readings, to_ms
+from apps.sensors.readings import Quality, Readings, now_ms, to_ms
 from apps.sensors.register import new_sensor
 from apps.training.runs import start_run
 from apps.training.versions import active_version
@@ -126,6 +127,16 @@ def test_the_worst_come_first_and_queries_do_not_grow_with_the_site(site, engine
         feed(site, f"A{number:02}", [1.5, 0.2], Quality.BAD if number == 39 else Quality.GOOD)
     assert queries() == few + 2  # the alarms no longer fit the list, so they are counted apart
     assert [one["sensor"] for one in status()["sensors"][:4]] == ["A39", "Z", "Y", "A00"]
+
+
+def test_a_lost_feed_adds_no_query_for_each_sensor_and_downtime_ends_a_held_value(site, django_assert_max_num_queries):
+    for number in range(20):
+        feed(site, f"T{number}", [0.2, 0.2], minutes_ago=10)
+    site.sensors.update(hold_seconds=3600)
+    site.sensors.filter(tag="T7").update(unwatched_times=[now_ms() - 5 * MINUTE])
+    with django_assert_max_num_queries(6):
+        found = survey.conditions(site, [], now_ms(), is_live=True)
+    assert [one.sensor.tag for one in found.values() if "Silent" in one.reasons] == ["T7"]
 
 
 def refuse(job):
