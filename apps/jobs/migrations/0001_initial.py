@@ -20,7 +20,7 @@ class Migration(migrations.Migration):
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
                 ('function', models.CharField(max_length=200)),
                 ('arguments', models.JSONField(default=dict)),
-                ('lane', models.CharField(choices=[('live', 'Live'), ('files', 'Files'), ('reports', 'Reports'), ('train', 'Train')], max_length=10)),
+                ('lane', models.CharField(choices=[('live', 'Live'), ('analysis', 'Analysis'), ('files', 'Files'), ('reports', 'Reports'), ('train', 'Train')], max_length=10)),
                 ('title', models.TextField()),
                 ('url', models.TextField(blank=True)),
                 ('in_foreground', models.BooleanField(default=False)),
