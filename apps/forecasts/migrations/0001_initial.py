@@ -83,6 +83,22 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name='Pack',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('first_origin', models.BigIntegerField()),
+                ('last_origin', models.BigIntegerField()),
+                ('count', models.IntegerField()),
+                ('format', models.PositiveSmallIntegerField()),
+                ('blob', models.BinaryField()),
+                ('sensor', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='sensors.sensor')),
+                ('version', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.RESTRICT, related_name='+', to='training.modelversion')),
+            ],
+            options={
+                'indexes': [models.Index(fields=['sensor', 'last_origin', 'first_origin', 'count'], name='forecasts_p_sensor__0c2f23_idx')],
+            },
+        ),
+        migrations.CreateModel(
             name='PredictedAlert',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
