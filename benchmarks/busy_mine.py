@@ -1,6 +1,5 @@
 """A real server under load: 1,000 simulated live sensors, a training job, and one large import after another."""
 
-import json
 import sys
 import tempfile
 import time
@@ -10,7 +9,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from http.client import HTTPConnection
-from itertools import count, product
+from itertools import product
 from pathlib import Path
 from threading import Event
 
@@ -30,9 +29,11 @@ KINDS = {
 }
 NAMES = [(f"{kind[:2].upper()}{n:03}", kind) for kind, about in KINDS.items() for n in range(about[0])]
 SENSORS = [(tag, "methane") for tag in TAGS] + NAMES[len(TAGS) :]  # the imports hold the history of the first
+USUAL = np.array([KINDS[kind][-1] for _, kind in SENSORS])
 EXCEEDANCE_EVERY, EXCEEDANCE_LASTS = 2, 4  # seconds
 # Filling this in is five times quicker than writing JSON, and the sender shares the server's cores.
-BATCH = json.dumps([{"sensor": tag, "time": "TIME", "value": "%r"} for tag, _ in SENSORS]).replace('"%r"', "%r")
+SCAN = ",".join(f'{{"sensor": "{tag}", "time": "TIME", "value": %r}}' for tag, _ in SENSORS)
+MOST_SCANS = 100  # a batch holds at most 100,000 readings
 
 
 @dataclass
@@ -44,39 +45,44 @@ class Exceedance:
 
 @dataclass
 class Sender:
-    """Posts one reading of every sensor at a steady rate. A batch that has to wait keeps the time that it was due."""
+    """Scans every sensor at a steady rate, and posts the scans that are waiting, over one connection."""
 
     server: servers.Server
     token: str
     rate: float  # readings a second
-    delays: list[float] = field(default_factory=list)  # for each batch: the seconds from its time to its answer
+    most_scans: int  # in one batch
+    delays: list[float] = field(default_factory=list)  # for each scan: the seconds from its time to its answer
     exceedances: list[Exceedance] = field(default_factory=list)
+    batches: int = 0
     began: float = 0
     ended: float = 0
 
     def run(self, stop: Event) -> None:
         connection = HTTPConnection(self.server.url.removeprefix("http://"))
-        usual = np.array([KINDS[kind][-1] for _, kind in SENSORS])
-        random, self.began = np.random.default_rng(0), time.time()
-        for number in count():
-            due = self.began + number * len(SENSORS) / self.rate
-            if stop.wait(due - time.time()):
-                return
-            values = np.round(usual * random.normal(1, 0.03, len(usual)), 2)
-            newest = int((due - self.began) // EXCEEDANCE_EVERY)
-            over = [_probe(turn) for turn in range(newest, -1, -1)[: EXCEEDANCE_LASTS // EXCEEDANCE_EVERY]]
-            values[over] += 1
-            self._post(connection, due, values.tolist())
-            self.ended = time.time()
-            self.delays.append(self.ended - due)
-            if newest == len(self.exceedances):
-                self.exceedances.append(Exceedance(SENSORS[over[0]][0], due, self.ended))
+        random, step, self.began = np.random.default_rng(0), len(SENSORS) / self.rate, time.time()
+        while not stop.wait(self.began + len(self.delays) * step - time.time()):
+            waiting = range(len(self.delays), int((time.time() - self.began) / step) + 1)[: self.most_scans]
+            if not (times := [self.began + number * step for number in waiting]):
+                continue
+            self._post(connection, ",".join(self._scan(due, random) for due in times))
+            self.ended, self.batches = time.time(), self.batches + 1
+            for due in times:
+                self.delays.append(self.ended - due)
+                if (turn := self._turn(due)) == len(self.exceedances):
+                    self.exceedances.append(Exceedance(SENSORS[_probe(turn)][0], due, self.ended))
 
-    def _post(self, connection: HTTPConnection, due: float, values: list[float]) -> None:
+    def _turn(self, due: float) -> int:
+        return int((due - self.began) // EXCEEDANCE_EVERY)
+
+    def _scan(self, due: float, random: np.random.Generator) -> str:
+        values = np.round(USUAL * random.normal(1, 0.03, len(USUAL)), 2)
+        values[[_probe(turn) for turn in range(self._turn(due), -1, -1)[: EXCEEDANCE_LASTS // EXCEEDANCE_EVERY]]] += 1
         moment = datetime.fromtimestamp(due, UTC).isoformat(timespec="milliseconds")
-        body = BATCH.replace("TIME", moment) % tuple(values)
+        return SCAN.replace("TIME", moment) % tuple(values.tolist())
+
+    def _post(self, connection: HTTPConnection, rows: str) -> None:
         headers = {"Authorization": f"Token {self.token}", "Content-Type": "application/json"}
-        connection.request("POST", f"/api/v1/sites/{SITE}/readings/", body.encode(), headers)
+        connection.request("POST", f"/api/v1/sites/{SITE}/readings/", f"[{rows}]".encode(), headers)
         response = connection.getresponse()
         if (answer := response.read()) and response.status != 201:
             raise RuntimeError(f"A batch was answered with {response.status}: {answer[:500]!r}")
@@ -94,8 +100,9 @@ class Mine:
     folder: Path
 
     @contextmanager
-    def sending(self, rate: float) -> Iterator[Sender]:
-        sender = Sender(self.server, self.installation.run("create_token", "--site", SITE).stdout.strip(), rate)
+    def sending(self, rate: float, most_scans: int = MOST_SCANS) -> Iterator[Sender]:
+        token = self.installation.run("create_token", "--site", SITE).stdout.strip()
+        sender = Sender(self.server, token, rate, most_scans)
         with _meanwhile(sender.run):
             yield sender
 

@@ -1,6 +1,6 @@
 """Sustained intake, and the time from a reading to its stored alarm and to the wall display, on a busy server.
 
-python -m benchmarks.control_room [--seconds N] [--database sqlite postgresql] [--rate N] [--import-rows N]
+python -m benchmarks.control_room [--seconds N] [--database sqlite postgresql] [--rate N] [--most-scans N]
 """
 
 import argparse
@@ -17,7 +17,7 @@ from typing import Any
 import numpy as np
 from playwright.sync_api import Page, sync_playwright
 
-from benchmarks.busy_mine import SENSORS, SITE, Exceedance, Mine, Sender, serving
+from benchmarks.busy_mine import MOST_SCANS, SENSORS, SITE, Exceedance, Mine, Sender, serving
 
 # Notes when each sensor's tile turns to alarm.
 WATCH = """() => {
@@ -47,13 +47,13 @@ def wall_display(mine: Mine) -> Iterator[Page]:
         yield page
 
 
-def measure(database: str, seconds: float, rate: float, import_rows: int) -> dict[str, Any]:
+def measure(database: str, options: argparse.Namespace) -> dict[str, Any]:
     with serving(database) as mine, wall_display(mine) as page:
         web = mine.server.part("web")
-        with mine.training(), mine.importing(import_rows) as imports:
-            with mine.sending(rate) as sender:
+        with mine.training(), mine.importing(options.import_rows) as imports:
+            with mine.sending(options.rate, options.most_scans) as sender:
                 cpu = sum(web.cpu_times()[:2])
-                time.sleep(seconds)
+                time.sleep(options.seconds)
             cpu = sum(web.cpu_times()[:2]) - cpu
             time.sleep(LAST_FRAMES_SECONDS)
         shown = page.evaluate("shown")
@@ -69,9 +69,10 @@ def measure(database: str, seconds: float, rate: float, import_rows: int) -> dic
         **percentiles("alarm", to_alarm),
         **percentiles("screen", to_screen),
         "never_shown": to_screen.count(math.inf),
-        **percentiles("batch", sender.delays),
-        "longest_batch_s": round(max(sender.delays), 3),
-        "web_cpu_ms_per_batch": round(1000 * cpu / len(sender.delays), 1),
+        **percentiles("scan", sender.delays),
+        "longest_scan_s": round(max(sender.delays), 3),
+        "scans_per_batch": round(len(sender.delays) / sender.batches, 2),
+        "web_cpu_ms_per_scan": round(1000 * cpu / len(sender.delays), 1),
         "imports": len(imports),
     }
 
@@ -93,7 +94,7 @@ def check_stored(mine: Mine, sender: Sender) -> None:
     rows = csv.DictReader(mine.installation.run("export_alarms", *options).stdout.splitlines())
     alarms = sorted(row["sensor"] for row in rows if row["level"] == "alarm")
     if stored != len(sender.delays) * len(SENSORS) or alarms != sorted(one.tag for one in sender.exceedances):
-        sent = f"{len(sender.delays)} batches and {len(sender.exceedances)} exceedances"
+        sent = f"{len(sender.delays)} scans and {len(sender.exceedances)} exceedances"
         raise RuntimeError(f"{stored} readings and {len(alarms)} alarms are stored, after {sent}.")
 
 
@@ -102,10 +103,11 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=600)
     parser.add_argument("--database", nargs="+", choices=["sqlite", "postgresql"], default=["sqlite", "postgresql"])
     parser.add_argument("--rate", type=float, default=11_000, help="readings offered each second")
+    parser.add_argument("--most-scans", type=int, default=MOST_SCANS, help="that the sender puts in one batch")
     parser.add_argument("--import-rows", type=int, default=500_000, help="of 28 readings each, in each imported file")
     options, table = parser.parse_args(), csv.writer(sys.stdout, lineterminator="\n")
     for number, database in enumerate(options.database):
-        figures = measure(database, options.seconds, options.rate, options.import_rows)
+        figures = measure(database, options)
         table.writerows([list(figures), list(figures.values())][bool(number) :])
         sys.stdout.flush()
 
