@@ -72,9 +72,8 @@ class Acknowledge(EntryAPI):
 
     @extend_schema(request=AnswerSerializer)
     def post(self, request: Request, site: str, pk: int) -> Response:
-        entry, answer = self.get_object(), AnswerSerializer(data=request.data)
-        answer.is_valid(raise_exception=True)
-        acknowledge(entry, self.user, **answer.validated_data)
+        entry = self.get_object()
+        acknowledge(entry, self.user, **self.given(AnswerSerializer))
         return self.describe(entry)
 
 
@@ -83,9 +82,7 @@ class Shelf(EntryAPI):
 
     @extend_schema(request=ShelfSerializer)
     def post(self, request: Request, site: str, pk: int) -> Response:
-        entry, shelf = self.get_object(), ShelfSerializer(data=request.data)
-        shelf.is_valid(raise_exception=True)
-        given = shelf.validated_data
+        entry, given = self.get_object(), self.given(ShelfSerializer)
         if given["out_of_service"]:
             assert self.user  # a site's token cannot write here
             take_out_of_service(entry, self.user, given["reason"])

@@ -99,9 +99,7 @@ class ShiftHandover(SiteAPI, generics.RetrieveAPIView):
         return Handover(self.site)
 
     def post(self, request: Request, site: str) -> Response:
-        given = self.get_serializer(data=request.data)
-        given.is_valid(raise_exception=True)
-        hand_over(self.site, self.user, given.validated_data["note"])
+        hand_over(self.site, self.user, self.given(self.serializer_class)["note"])
         return self.get(request)
 
 

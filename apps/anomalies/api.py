@@ -43,11 +43,6 @@ class CurvesAPI(SiteAPI):
         if "dataset" in keywords:  # another site's set is not found, whatever the body says
             get_object_or_404(sets_of(self.site), pk=keywords["dataset"])
 
-    def valid(self, kind: type[Serializer], data: Any = None) -> dict[str, Any]:
-        serializer = kind(data=self.request.data if data is None else data, context=self.get_serializer_context())
-        serializer.is_valid(raise_exception=True)
-        return serializer.validated_data
-
     def episode(self, pk: int) -> Episode:
         return get_object_or_404(Episode.objects.filter(dataset=self.dataset), pk=pk)
 
@@ -68,7 +63,7 @@ class CurveSets(CurvesAPI, generics.ListAPIView):
     @extend_schema(request=serializers.CurveFileSerializer, responses=serializers.CurveImportSerializer)
     def post(self, request: Request, site: str) -> Response:
         """Import `curve,time,value,label`. Curves without a label get suggestions."""
-        dataset, outcome = upload_curves(self.site, self.user, **self.valid(serializers.CurveFileSerializer))
+        dataset, outcome = upload_curves(self.site, self.user, **self.given(serializers.CurveFileSerializer))
         return Response({"dataset": dataset.pk, **asdict(outcome)}, 201)
 
 
@@ -85,7 +80,7 @@ class Episodes(CurvesAPI, generics.ListAPIView):
     @extend_schema(request=serializers.NewEpisodeSerializer)
     def post(self, request: Request, site: str, dataset: int) -> Response:
         """Mark an episode by hand."""
-        asked = self.valid(serializers.NewEpisodeSerializer)
+        asked = self.given(serializers.NewEpisodeSerializer)
         if asked["part_of"]:
             episode = marking.add_part(self.episode(asked["part_of"]), asked["start"], asked["end"])
         elif asked["sensor"] and self.dataset.name == OWN_EPISODES:
@@ -103,13 +98,13 @@ class OneEpisode(CurvesAPI):
     @extend_schema(request=serializers.AdjustmentSerializer)
     def put(self, request: Request, site: str, dataset: int, pk: int) -> Response:
         """Move its start and end."""
-        marking.adjust_episode(self.episode(pk), **self.valid(serializers.AdjustmentSerializer))
+        marking.adjust_episode(self.episode(pk), **self.given(serializers.AdjustmentSerializer))
         return self.get(request, site, dataset, pk)
 
     @extend_schema(parameters=[serializers.StampSerializer])
     def delete(self, request: Request, site: str, dataset: int, pk: int) -> Response:
         """Remove one that was marked by hand or imported, and has no label."""
-        marking.remove_episode(self.episode(pk), **self.valid(serializers.StampSerializer, request.GET))
+        marking.remove_episode(self.episode(pk), **self.given(serializers.StampSerializer, in_query=True))
         return Response(status=204)
 
 
@@ -122,7 +117,7 @@ class Labels(CurvesAPI):
 
     @extend_schema(request=asks, responses=serializer_class(many=True))
     def post(self, request: Request, site: str, dataset: int) -> Response:
-        asked = self.valid(self.asks)
+        asked = self.given(self.asks)
         stamps = {each["id"]: each["stamp"] for each in asked["episodes"]}
         if "label" in asked:
             episodes = give_label(self.dataset, stamps, asked["label"], self.user)
@@ -145,7 +140,7 @@ class LabelFile(CurvesAPI):
 
     @extend_schema(request=serializers.LabelFileSerializer, responses=serializers.CurveImportSerializer)
     def post(self, request: Request, site: str, dataset: int) -> Response:
-        outcome = upload_labels(self.dataset, self.user, **self.valid(serializers.LabelFileSerializer))
+        outcome = upload_labels(self.dataset, self.user, **self.given(serializers.LabelFileSerializer))
         return Response({"dataset": dataset, **asdict(outcome)})
 
 
@@ -168,7 +163,7 @@ class Classes(CurvesAPI):
 
     def post(self, request: Request, site: str, dataset: int) -> Response:
         """Add a class."""
-        return Response(self.get_serializer(add_class(self.dataset, **self.valid(self.serializer_class))).data, 201)
+        return Response(self.get_serializer(add_class(self.dataset, **self.given(self.serializer_class))).data, 201)
 
 
 class Thresholds(CurvesAPI, generics.ListAPIView):
@@ -183,7 +178,7 @@ class Thresholds(CurvesAPI, generics.ListAPIView):
     @extend_schema(request=serializers.NewThresholdSerializer)
     def post(self, request: Request, site: str) -> Response:
         """Set a sensor's own threshold."""
-        asked = self.valid(serializers.NewThresholdSerializer)
+        asked = self.given(serializers.NewThresholdSerializer)
         sensor = get_object_or_404(watched_sensors(self.site), tag=asked["sensor"])
         set_threshold(sensor, asked["own"], self.user)
         return Response(self.get_serializer(sensor).data)

@@ -1,5 +1,3 @@
-from typing import Any
-
 from django.http import HttpResponseBase
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
@@ -84,12 +82,6 @@ class UploadSerializer(serializers.ModelSerializer):
         fields = ["id", "created_at", "imported_at", "job", "files"]
 
 
-def _valid(serializer: type[serializers.Serializer], request: Request) -> dict[str, Any]:
-    given = serializer(data=request.data)
-    given.is_valid(raise_exception=True)
-    return given.validated_data
-
-
 class UploadAPI(SiteAPI):
     queryset = Upload.objects.all()
     serializer_class = UploadSerializer
@@ -101,7 +93,7 @@ class Uploads(UploadAPI):
     @extend_schema(request=NewUploadSerializer, responses={201: UploadSerializer})
     def post(self, request: Request, site: str) -> Response:
         """Upload sensor registers and readings, and get a preview of each. Nothing is stored until it is confirmed."""
-        given = _valid(NewUploadSerializer, request)
+        given = self.given(NewUploadSerializer)
         upload = uploads.receive(self.site, self.user, given["files"], Mapping.from_json(given))
         previews.preview_upload(upload)
         if given["confirm"]:
@@ -144,7 +136,7 @@ class OneImport(ImportAPI, generics.RetrieveDestroyAPIView):
     @extend_schema(request=MappingSerializer)
     def patch(self, request: Request, site: str, pk: int) -> Response:
         """Answer a question or correct how the file is read, and get the new preview."""
-        previews.correct(file := self.get_object(), Mapping.from_json(_valid(MappingSerializer, request)))
+        previews.correct(file := self.get_object(), Mapping.from_json(self.given(MappingSerializer)))
         return Response(self.get_serializer(file).data)
 
 
@@ -154,9 +146,7 @@ class Amend(ImportAPI):
     @extend_schema(request=ReasonSerializer, responses={202: JobSerializer})
     def post(self, request: Request, site: str, pk: int) -> Response:
         """`withdraw` hides the readings and supersedes their alarms. `undo` reverses the import's last change."""
-        job = request_amendment(
-            self.get_object(), self.amendment, self.user, _valid(ReasonSerializer, request)["reason"]
-        )
+        job = request_amendment(self.get_object(), self.amendment, self.user, self.given(ReasonSerializer)["reason"])
         return Response(JobSerializer(job).data, status.HTTP_202_ACCEPTED)
 
 
@@ -166,7 +156,7 @@ class Reread(Amend):
     @extend_schema(request=RereadSerializer, responses={202: JobSerializer})
     def post(self, request: Request, site: str, pk: int) -> Response:
         """Read the kept original again, with these corrections, in place of what it gave before."""
-        previews.correct(self.get_object(), Mapping.from_json(_valid(RereadSerializer, request)))
+        previews.correct(self.get_object(), Mapping.from_json(self.given(RereadSerializer)))
         return super().post(request, site, pk)
 
 

@@ -8,7 +8,6 @@ from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import generics, parsers
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.serializers import Serializer
 
 from apps.equipment import attachments, log, serializers, sets, uploads
 from apps.equipment.fleet import horizon_from, standings
@@ -33,16 +32,11 @@ class EquipmentAPI(SiteAPI):
     def machine(self) -> Machine:
         return get_object_or_404(self.site.machines, pk=self.kwargs["pk"])
 
-    def valid(self, kind: type[Serializer], partial: bool = False) -> dict[str, Any]:
-        serializer = kind(data=self.request.data, context=self.get_serializer_context(), partial=partial)
-        serializer.is_valid(raise_exception=True)
-        return dict(serializer.validated_data)
-
     def answer(self, shown: Any, status: int = 200) -> Response:
         return Response(self.get_serializer(shown).data, status)
 
     def save(self, machine: Machine | None) -> Machine:
-        given = self.valid(serializers.MachineSerializer, partial=machine is not None)
+        given = self.given(serializers.MachineSerializer, partial=machine is not None)
         links = given.pop("channels", None)
         sensors = (
             None if links is None else [(one.get("sensor", {}).get("tag", ""), one.get("role", "")) for one in links]
@@ -88,7 +82,7 @@ class RegisterTable(EquipmentAPI):
     @extend_schema(request=serializers.RegisterTableSerializer, responses=serializers.TableOutcomeSerializer)
     def post(self, request: Request, site: str) -> Response:
         return Response(
-            {"detail": upload_table(self.site, self.user, **self.valid(serializers.RegisterTableSerializer))}
+            {"detail": upload_table(self.site, self.user, **self.given(serializers.RegisterTableSerializer))}
         )
 
 
@@ -127,7 +121,7 @@ class Log(RowsAPI):
     @extend_schema(request=serializers.NewMaintenanceSerializer)
     def post(self, request: Request, site: str, pk: int) -> Response:
         """A repair resets its scores and ends its alerts."""
-        entry, is_new = log.log_event(self.machine, self.user, **self.valid(serializers.NewMaintenanceSerializer))
+        entry, is_new = log.log_event(self.machine, self.user, **self.given(serializers.NewMaintenanceSerializer))
         return self.answer(entry, 201 if is_new else 200)
 
 
@@ -153,7 +147,7 @@ class Attachments(RowsAPI):
 
     @extend_schema(request=serializers.NewAttachmentSerializer)
     def post(self, request: Request, site: str, pk: int) -> Response:
-        added = attachments.attach(self.machine, self.user, **self.valid(serializers.NewAttachmentSerializer))
+        added = attachments.attach(self.machine, self.user, **self.given(serializers.NewAttachmentSerializer))
         return self.answer(added, 201)
 
 
@@ -180,7 +174,7 @@ class FaultSets(RowsAPI):
     @extend_schema(request=serializers.RunsUploadSerializer, responses={202: JobSerializer})
     def post(self, request: Request, site: str) -> Response:
         """Import files in any layout that `import_runs` reads."""
-        job = uploads.start_import(self.site, self.user, **self.valid(serializers.RunsUploadSerializer))
+        job = uploads.start_import(self.site, self.user, **self.given(serializers.RunsUploadSerializer))
         return Response(JobSerializer(job).data, 202)
 
 
@@ -199,6 +193,6 @@ class Predictions(EquipmentAPI):
     @extend_schema(request=serializers.PredictionUploadSerializer, responses={202: JobSerializer})
     def post(self, request: Request, site: str, pk: int) -> Response:
         dataset = get_object_or_404(sets.sets_of(self.site), pk=pk)
-        given = self.valid(serializers.PredictionUploadSerializer)
+        given = self.given(serializers.PredictionUploadSerializer)
         job = uploads.start_prediction(dataset, self.user, within=horizon_from(given.pop("within")), **given)
         return Response(JobSerializer(job).data, 202)

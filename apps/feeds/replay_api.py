@@ -46,8 +46,7 @@ class Replays(ReplayAPI, generics.ListAPIView):
 
     @extend_schema(request=NewReplaySerializer, responses={201: ReplaySerializer})
     def post(self, request: Request, site: str) -> Response:
-        (form := NewReplaySerializer(data=request.data)).is_valid(raise_exception=True)
-        given = form.validated_data
+        given = self.given(NewReplaySerializer)
         replay = replays.create_replay(self.site, self.user, *period(self.site, given), given["speed"], given["wait"])
         return Response(self.get_serializer(replay).data, status=201)
 

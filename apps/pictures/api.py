@@ -80,9 +80,8 @@ class PictureSets(SiteAPI, generics.ListAPIView):
     @extend_schema(request=PictureUploadSerializer, responses={202: JobSerializer})
     def post(self, request: Request, site: str) -> Response:
         """Import pictures with YOLO or Pascal VOC labels. The job's result says what was added."""
-        given = PictureUploadSerializer(data=request.data)
-        given.is_valid(raise_exception=True)
-        return Response(JobSerializer(uploads.upload(self.site, self.user, **given.validated_data)).data, 202)
+        given = self.given(PictureUploadSerializer)
+        return Response(JobSerializer(uploads.upload(self.site, self.user, **given)).data, 202)
 
 
 class OneSet(SetAPI):
@@ -125,10 +124,9 @@ class Pictures(SetAPI, generics.ListAPIView):
 class OnePicture(SetAPI, generics.RetrieveAPIView):
     def put(self, request: Request, site: str, dataset: int, pk: int) -> Response:
         """Label it. What it had before stays on record."""
-        picture, given = self.get_object(), PictureSerializer(data=request.data)
-        given.is_valid(raise_exception=True)
+        picture, given = self.get_object(), self.given(PictureSerializer)
         try:
-            picture = relabel(picture, person=self.user, **{"split": picture.split, **given.validated_data})
+            picture = relabel(picture, person=self.user, **{"split": picture.split, **given})
         except Conflict as conflict:
             return Response({"detail": str(conflict)}, 409)
         return Response(PictureSerializer(picture).data)

@@ -28,9 +28,10 @@ class SiteAPI(generics.GenericAPIView):
     def user(self) -> User | None:
         return self.request.user if isinstance(self.request.user, User) else None
 
-    def given(self, kind: Any, partial: bool = False) -> dict[str, Any]:
-        """The request's body, as checked by a serializer of this class."""
-        serializer = kind(data=self.request.data, partial=partial, context=self.get_serializer_context())
+    def given(self, kind: Any, partial: bool = False, in_query: bool = False) -> dict[str, Any]:
+        """The request's body, or its query string, as checked by a serializer of this class."""
+        data = self.request.query_params if in_query else self.request.data
+        serializer = kind(data=data, partial=partial, context=self.get_serializer_context())
         serializer.is_valid(raise_exception=True)
         return serializer.validated_data
 

@@ -109,9 +109,7 @@ class Runs(RunAPI, generics.ListAPIView):
 
     @extend_schema(request=RunRequestSerializer, responses={201: RunSerializer})
     def post(self, request: Request, site: str) -> Response:
-        given = RunRequestSerializer(data=request.data)
-        given.is_valid(raise_exception=True)
-        arguments = strict_json(given.validated_data)
+        arguments = strict_json(self.given(RunRequestSerializer))
         task = catalogue.find_task(arguments.pop("task")).name
         if "dataset" in arguments:
             arguments["dataset"] = get_dataset(arguments["dataset"], task, self.site)
@@ -168,10 +166,8 @@ class Versions(VersionAPI, generics.ListAPIView):
 
     @extend_schema(request=ModelFileSerializer, responses={201: VersionSerializer})
     def post(self, request: Request, site: str) -> Response:
-        given = ModelFileSerializer(data=request.data)
-        given.is_valid(raise_exception=True)
-        file, dataset = given.validated_data["file"], given.validated_data["dataset"]
-        version = exchange.import_version(self.site, file, self.user, dataset)
+        given = self.given(ModelFileSerializer)
+        version = exchange.import_version(self.site, given["file"], self.user, given["dataset"])
         return Response(VersionSerializer(version).data, status.HTTP_201_CREATED)
 
 
@@ -216,9 +212,8 @@ class VersionReview(VersionAPI):
 
     def post(self, request: Request, site: str, pk: int) -> Response:
         """Keep it all the same."""
-        version, given = self.get_object(), ModelReviewSerializer(data=request.data)
-        given.is_valid(raise_exception=True)
-        reviews.keep_after_review(version, self.user, given.validated_data["note"])
+        version, given = self.get_object(), self.given(ModelReviewSerializer)
+        reviews.keep_after_review(version, self.user, given["note"])
         return self.get(request, site, pk)
 
 

@@ -35,9 +35,8 @@ class Retention(SiteAPI):
     @extend_schema(parameters=[OldDataSerializer], responses=PruningPreviewSerializer)
     def get(self, request: Request, site: str) -> Response:
         """What a deletion would take. It deletes nothing."""
-        given = OldDataSerializer(data=request.query_params)
-        given.is_valid(raise_exception=True)
-        return Response(PruningPreviewSerializer(pruning.preview(self.site, **given.validated_data)).data)
+        given = self.given(OldDataSerializer, in_query=True)
+        return Response(PruningPreviewSerializer(pruning.preview(self.site, **given)).data)
 
     @extend_schema(request=PruningSerializer, responses={202: JobSerializer})
     def post(self, request: Request, site: str) -> Response:
