@@ -1,12 +1,10 @@
 """Advisory alerts about machines. Only fresh, complete data or an engineer's entry in the log ends one."""
 
-from django.utils import timezone
-
 from apps.alarms.alerts import clear_alert, raise_alert
 from apps.equipment.findings import BACK_TO_NORMAL, EDGE_OF_NORMAL, HIGH_RISK, LOW_RISK, Findings
 from apps.equipment.models import Machine
 from apps.equipment.wording import chance, reasons
-from apps.sensors.readings import to_ms
+from apps.sensors.readings import now_ms
 
 KIND = "equipment"
 HEALTH, RISK, STOPPED = "health", "risk", "stopped"
@@ -30,7 +28,7 @@ def update(machine: Machine, found: Findings, time: int, opened: set[str]) -> No
 
 
 def clear(machine: Machine, topic: str) -> None:
-    clear_alert(machine.site, key_of(machine, topic), to_ms(timezone.now()))
+    clear_alert(machine.site, key_of(machine, topic), now_ms())
 
 
 def clear_all(machine: Machine) -> None:

@@ -4,8 +4,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from django.utils import timezone
-
 from apps.alarms.alerts import open_keys
 from apps.alarms.models import Alarm
 from apps.equipment import alerts
@@ -13,7 +11,7 @@ from apps.equipment.findings import EDGE_OF_NORMAL, HIGH_RISK, Findings
 from apps.equipment.models import Machine, Score
 from apps.equipment.reviews import changes_since_normals
 from apps.equipment.wording import reasons
-from apps.sensors.readings import to_ms
+from apps.sensors.readings import now_ms
 from apps.sites.models import Site
 from apps.training.reviews import in_words
 from minesafety.refusal import Refusal
@@ -171,7 +169,7 @@ def standings(site: Site, within: float | None = None, only: int | None = None) 
     machines = site.machines.select_related("score").defer("score__recent", "score__basis")
     if not (listed := list(machines if only is None else machines.filter(pk=only))):
         return []
-    now, opened = to_ms(timezone.now()), open_keys(site, alerts.KIND)
+    now, opened = now_ms(), open_keys(site, alerts.KIND)
     exceedances = Alarm.objects.current().open().filter(sensor__machine_channels__machine__site=site)
     at_limit = set(exceedances.order_by().values_list("sensor__machine_channels__machine", flat=True))
     changes = changes_since_normals(site)

@@ -10,7 +10,7 @@ from apps.equipment import alerts
 from apps.equipment.models import Entry, Machine
 from apps.equipment.register import outdate
 from apps.equipment.sets import log_set
-from apps.sensors.readings import EARLIEST, LATEST, to_ms
+from apps.sensors.readings import EARLIEST, LATEST, now_ms, to_ms
 from apps.sites.models import Site
 from apps.training.runs import Person, name_of
 from minesafety.epoch import MINUTE
@@ -84,7 +84,7 @@ def time_from(site: Site, text: str | None) -> int | None:
 
 
 def past(time: int | None) -> int:
-    now = to_ms(timezone.now())
+    now = now_ms()
     if time is not None and time > now + CLOCK_SLACK:
         raise Refusal("That time is in the future. Record only what has happened.")
     return now if time is None else time

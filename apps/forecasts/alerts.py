@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 
 from django.db import transaction
-from django.utils import timezone
 
 from apps.alarms.models import Alarm
 from apps.alarms.settling import lock
 from apps.forecasts.models import HORIZON, Outlook, PredictedAlert
 from apps.forecasts.policy import policy_of
-from apps.sensors.readings import to_ms
+from apps.sensors.readings import now_ms
 from apps.training.models import ModelVersion
 
 Outcome = PredictedAlert.Outcome
@@ -21,7 +20,7 @@ def update_alerts(version: ModelVersion, outlooks: Sequence[Outlook]) -> None:
     site = version.site
     lock(site)
     standing = {(each.sensor_id, each.level): each for each in site.predicted_alerts.filter(outcome=Outcome.OPEN)}
-    threshold, now = policy_of(site).alert_chance, to_ms(timezone.now())
+    threshold, now = policy_of(site).alert_chance, now_ms()
     for outlook in outlooks:
         may_alert = version.beats_baseline and abs(now - outlook.origin) < HORIZON
         for level in ("warning", "alarm"):

@@ -2,11 +2,9 @@
 
 from collections.abc import Sequence
 
-from django.utils import timezone
-
 from apps.sensors import store
 from apps.sensors.models import Sensor
-from apps.sensors.readings import CLOCK_ERROR, Quality, to_ms
+from apps.sensors.readings import CLOCK_ERROR, Quality, now_ms
 from apps.sites.models import Site
 from apps.training.models import ModelVersion
 from minesafety.epoch import MINUTE
@@ -27,7 +25,7 @@ class Moment:
         self.step, self.phase = version.details.get("step_ms", MINUTE), version.details.get("phase_ms", 0)
         self.is_live = site.sources.filter(is_live=True).exists()
         self.newest = max((sensor.last_time or 0 for sensor in sensors), default=0)
-        self.time = to_ms(timezone.now()) if self.is_live else self.newest
+        self.time = now_ms() if self.is_live else self.newest
 
     def origin(self, sensor: Sensor) -> int:
         """The end of the newest step in which the sensor has no more readings to come."""

@@ -5,13 +5,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from django.utils import timezone
 
 from apps.heating import series, watch
 from apps.heating.gases import GASES, LABELS, UNITS, Gases
 from apps.heating.models import Sample, SamplingPoint
 from apps.heating.points import MOST_POINTS, same_name, save_point
-from apps.sensors.readings import to_ms
+from apps.sensors.readings import now_ms
 from apps.sites.models import Site
 from apps.training.runs import Person, name_of
 from minesafety.bulk import insert_rows
@@ -56,7 +55,7 @@ def first_fault(gases: Gases) -> tuple[int, str] | None:
         faults.append(((values < low) | (values > high), f"{LABELS[name]} must be from 0 to {high:,} {unit}."))
     faults += [
         (gases.total() > HIGHEST_TOTAL, f"The gases add up to more than {HIGHEST_TOTAL}%. Check their units."),
-        (gases.times > to_ms(timezone.now()) + MOST_AHEAD, "Its time is in the future. Check the date and time zone."),
+        (gases.times > now_ms() + MOST_AHEAD, "Its time is in the future. Check the date and time zone."),
     ]
     return min(((int(rows.argmax()), why) for rows, why in faults if rows.any()), default=None, key=lambda f: f[0])
 
@@ -72,7 +71,7 @@ def add_sample(
 
 def add_samples(site: Site, person: Person, batches: Sequence[Batch], file: str = "") -> Outcome:
     """They have passed `first_fault`. One that is there already is not added again, so files may overlap."""
-    outcome, now = Outcome(), to_ms(timezone.now())
+    outcome, now = Outcome(), now_ms()
     points = _points(site, person, [name for batch in batches for name in dict.fromkeys(batch.points)], outcome)
     outcome.measured = [name for name in UNITS if not all(batch.gases.lacks(name).all() for batch in batches)]
     by_point: dict[SamplingPoint, dict[tuple[Any, ...], str]] = {}
@@ -112,7 +111,7 @@ def withdraw(sample: Sample, person: Person, why: str, whole_file: bool = False)
         rows = Sample.objects.filter(point__site=site, file=sample.file, added_at=sample.added_at, withdrawn_at=None)
     points = list(series.points_of(site).filter(pk__in=rows.values("point")))
     record = {"withdrawn_by": name_of(person), "withdrawn_why": why.strip()[:LONGEST_NOTE]}
-    count = rows.update(withdrawn_at=to_ms(timezone.now()), **record)
+    count = rows.update(withdrawn_at=now_ms(), **record)
     for point in points:
         watch.check_samples(point)
     return count

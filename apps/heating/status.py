@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from django.db.models import OuterRef, Subquery
-from django.utils import timezone
 
 from apps.heating import series
 from apps.heating.coward import Zone
@@ -14,7 +13,7 @@ from apps.heating.indices import BAD_ANALYSIS, INDICES, REASONS, Trend, explosib
 from apps.heating.models import Sample, SamplingPoint
 from apps.heating.watch import LEVELS, ZONE, ranks
 from apps.sensors import store
-from apps.sensors.readings import to_ms
+from apps.sensors.readings import now_ms
 
 TOTAL_WITHIN = 0.9  # % of 100
 
@@ -75,7 +74,7 @@ def latest(points: Sequence[SamplingPoint]) -> dict[SamplingPoint, list[Analysis
 def _of_sensors(point: SamplingPoint) -> list[Analysis]:
     if (newest := series.newest_reading(point)) is None:
         return []
-    now = to_ms(timezone.now())
+    now = now_ms()
     current_until = max((each.last_time or 0) + store.latest_holds_for(each) for each in point.sensors.values())
     return analyses(point, series.SENSORS, series.at_present(point, min(newest, now)), now > current_until)
 

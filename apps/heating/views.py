@@ -17,7 +17,7 @@ from apps.heating.points import save_point
 from apps.heating.uploads import upload_samples
 from apps.heating.watch import alerts_of
 from apps.sensors import charts
-from apps.sensors.readings import to_ms
+from apps.sensors.readings import now_ms, to_ms
 from apps.sensors.selection import period
 from apps.sites.access import SiteRequest, site_page
 from apps.sites.models import Role, Site
@@ -106,6 +106,6 @@ def _point(site: Site, pk: int) -> SamplingPoint:
 def _usual_period(shown: SamplingPoint) -> tuple[int, int]:
     """Up to the newest analysis: a week of sensors' readings, or up to a quarter of a year of samples."""
     extent = series.standing_samples(shown).aggregate(first=Min("time"), last=Max("time"))
-    end = max(extent["last"] or 0, series.newest_reading(shown) or 0) or to_ms(timezone.now())
+    end = max(extent["last"] or 0, series.newest_reading(shown) or 0) or now_ms()
     span = 7 * DAY if shown.sensors else min(max(end - (extent["first"] or end), DAY), 92 * DAY)
     return end - span - span // 100, end + span // 100

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from django.db.models import Min, Q, QuerySet
-from django.utils import timezone
 
 from apps.alarms.alerts import clear_alert, raise_alert
 from apps.alarms.models import Alert
@@ -18,7 +17,7 @@ from apps.heating.coward import FUELS, Zone
 from apps.heating.gases import Gases
 from apps.heating.indices import INDICES, Trend, explosibility, trends
 from apps.heating.models import SENSOR_KINDS, SamplingPoint
-from apps.sensors.readings import to_ms
+from apps.sensors.readings import now_ms
 from apps.sites.templatetags.mine import amount
 from minesafety.epoch import DAY, MINUTE
 
@@ -70,7 +69,7 @@ def alerts_of(point: SamplingPoint) -> QuerySet[Alert]:
 
 def watch_all() -> bool:
     """One of `settings.WATCHDOG_LOOPS`."""
-    now, went_well = to_ms(timezone.now()), True
+    now, went_well = now_ms(), True
     for point in SamplingPoint.objects.filter(is_retired=False).select_related("site", *SENSOR_KINDS):
         try:
             if abs(now - point.looked_back_at) >= LOOK_BACK_EVERY:
@@ -85,7 +84,7 @@ def watch_all() -> bool:
 
 def check(point: SamplingPoint) -> None:
     """Its samples, and its sensors' last day, where readings may have come late."""
-    now = to_ms(timezone.now())
+    now = now_ms()
     newest = min(series.newest_reading(point) or now, now + MINUTE)
     _check(point, series.SENSORS, series.from_sensors(point, newest - DAY, newest + 1), now)
     check_samples(point)
@@ -93,7 +92,7 @@ def check(point: SamplingPoint) -> None:
 
 
 def check_samples(point: SamplingPoint) -> None:
-    now, samples = to_ms(timezone.now()), series.standing_samples(point)
+    now, samples = now_ms(), series.standing_samples(point)
     opened = alerts_of(point).filter(cleared_time=None).aggregate(time=Min("start_time"))["time"]
     since = min(
         [now - NEWS_FOR[series.SAMPLES], opened or now, *samples.values_list("time", flat=True)[:SAMPLES_CONSIDERED]]

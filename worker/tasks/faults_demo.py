@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from django.core.files.base import ContentFile
-from django.utils import timezone
 
 from apps.alarms.ingest import ingest
 from apps.equipment import sound
@@ -20,7 +19,7 @@ from apps.equipment.models import TASK, Machine
 from apps.equipment.register import find_machine, save_machine
 from apps.equipment.sets import log_set
 from apps.jobs.models import Job, State
-from apps.sensors.readings import Readings, to_ms
+from apps.sensors.readings import Readings, now_ms, to_ms
 from apps.sensors.register import add_sensors, new_sensor
 from apps.sites.models import Site
 from apps.training.runs import start_run
@@ -89,7 +88,7 @@ def _register(site: Site, name: str, kind: str, place: str, prefix: str, roles: 
 
 
 def _catch_up(site: Site, loaded_at: int) -> None:
-    now = to_ms(timezone.now())
+    now = now_ms()
     newest = dict(site.sensors.filter(tag__endswith="-AMP").values_list("tag", "last_time"))
     for number, (name, (_, prefix, hours_left)) in enumerate(FANS.items()):
         if now >= (since := newest.get(f"{prefix}-AMP") or 0) + HOUR and (fan := find_machine(site, name)):

@@ -8,7 +8,6 @@ from django.contrib.auth.models import User
 from django.core.files.base import ContentFile
 from django.db import transaction
 from django.db.models import Max
-from django.utils import timezone
 
 from apps.alarms.ingest import ingest
 from apps.anomalies.sets import SCAN_JOB, wake
@@ -20,7 +19,7 @@ from apps.datasets.layouts.mapping import Mapping
 from apps.forecasts.studies import start_backtest, start_comparison
 from apps.jobs import queue
 from apps.jobs.models import UNFINISHED, Job, State
-from apps.sensors.readings import Quality, Readings, to_ms
+from apps.sensors.readings import Quality, Readings, now_ms, to_ms
 from apps.sites.models import Site
 from apps.sites.sites import create_site, find_site
 from apps.training.runs import start_run
@@ -100,7 +99,7 @@ def _catch_up(site: Site, loaded_at: int) -> None:
     from apps.dashboard.demo.simulator import simulate
 
     newest = site.sensors.filter(tag=REGISTER[0][0]).aggregate(time=Max("last_time"))["time"] or 0
-    now = to_ms(timezone.now())
+    now = now_ms()
     if now >= newest + STEP:  # after a long stop, what lies further back stays a gap
         readings = simulate(max(newest + 1, now - FED_FOR - 2 * STEP), now + 1, loaded_at)
         ingest(site, {tag: some for tag, some in readings.items() if len(some)})
