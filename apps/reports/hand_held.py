@@ -38,6 +38,7 @@ def enter(sensor: Sensor, user: User | str, value: float, time: int | None = Non
     words = {name: plain(text, f"“{name}”", 500 if name == "note" else 100) for name, text in words.items()}
     given = {"time": time, "value": value, "unit": sensor.unit, "entered_by": str(user), **words}
     reading = HandReading.objects.create(site=sensor.site, sensor=sensor, **given)
+    _alert_on(reading)  # it needs an answer even if a later, clear one was typed in first
     _alert_on_newest(sensor)
     return reading
 
@@ -92,19 +93,28 @@ def _standing_value(parts: Iterable[store.Spells]) -> float | None:
 
 def _alert_on_newest(sensor: Sensor) -> None:
     """A person may find gas that the sensor misses, so the alert stands until a later hand-held reading is clear."""
-    site, key = sensor.site, f"hand-held:{sensor.pk}"
     newest = sensor.hand_readings.filter(struck_out="").first()
-    if newest is None or not (level := level_of(newest)):
-        clear_alert(site, key, now_ms())
-    elif newest.time > now_ms() - STILL_MATTERS:
+    if newest and level_of(newest):
+        _alert_on(newest)
+    else:
+        clear_alert(sensor.site, _alert_key(sensor), now_ms())
+
+
+def _alert_on(reading: HandReading) -> None:
+    sensor, level = reading.sensor, level_of(reading)
+    if level and reading.time > now_ms() - STILL_MATTERS:
         raise_alert(
-            site,
-            key,
-            f"{sensor}: a hand-held instrument read {amount(newest.value, newest.unit)}",
+            sensor.site,
+            _alert_key(sensor),
+            f"{sensor}: a hand-held instrument read {amount(reading.value, reading.unit)}",
             kind="rule",
             level="warning" if level == "warning" else "alarm",
-            time=newest.time,
+            time=reading.time,
             sensor=sensor,
-            url=reverse("hand-readings", args=[site.slug]),
+            url=reverse("hand-readings", args=[sensor.site.slug]),
             detail="It ends when a later hand-held reading there is within the limits.",
         )
+
+
+def _alert_key(sensor: Sensor) -> str:
+    return f"hand-held:{sensor.pk}"

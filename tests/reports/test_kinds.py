@@ -127,6 +127,13 @@ def test_a_hand_held_reading_at_a_limit_alarms_until_a_later_one_is_clear(site, 
     assert "<s>1.2" in page and "Wrong sensor" in page and "Łukasz" in page
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_hand_held_gas_needs_an_answer_in_whichever_order_the_round_is_typed_in(site, sensor, order):
+    for value, minutes_ago in [(1.2, 60), (0.1, 30)][::order]:
+        hand_held.enter(sensor, "Anna", value, now_ms() - minutes_ago * MINUTE)
+    assert [(one.level, one.state) for one in site.alerts.all()] == [("alarm", "returned")]
+
+
 @pytest.mark.parametrize(
     ("given", "cause"),
     [({"value": "nan"}, "number"), ({"time": "2199-01-01"}, "not come yet"), ({"sensor": "T9"}, "no sensor")],
