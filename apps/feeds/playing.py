@@ -7,7 +7,7 @@ import numpy as np
 
 from apps.alarms.ingest import BUILT_IN, ingest_batch
 from apps.feeds.models import Replay
-from apps.feeds.replays import end_replay, follow_members
+from apps.feeds.replays import end_replay
 from apps.sensors import store
 from apps.sensors.readings import now_ms
 from minesafety.refusal import Refusal
@@ -67,7 +67,6 @@ class Players:
         self._players: dict[int, Player] = {}
 
     def advance(self) -> None:
-        follow_members()
         # One that fails is made afresh next time, from its stored position.
         earlier, self._players = self._players, {}
         for replay in Replay.objects.filter(state=Replay.State.PLAYING).select_related("site", "copy"):

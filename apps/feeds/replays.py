@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import Count, Exists, Max, Min, Model, OuterRef, ProtectedError
+from django.db.models import Count, Max, Min, Model, ProtectedError
 
 from apps.alarms.models import Alarm, Alarms, Basis, ResponsePolicy
 from apps.alarms.settling import lock
@@ -16,7 +16,7 @@ from apps.sensors.models import Placement, Sensor
 from apps.sensors.placements import Whereabouts
 from apps.sensors.readings import EARLIEST, now_ms
 from apps.sensors.register import EDITABLE
-from apps.sites.models import Member, Role, Site
+from apps.sites.models import Role, Site
 from apps.sites.sites import create_site, namesakes
 from minesafety.refusal import Refusal
 
@@ -81,13 +81,6 @@ def remove_replay(replay: Replay) -> None:
         replay.copy.delete()
     except ProtectedError:
         raise Refusal("The copy holds records that cannot be deleted.") from None
-
-
-def follow_members() -> None:
-    """Whoever has left a site leaves its copies too."""
-    stayed = Member.objects.filter(site=OuterRef("site__replay__site"), user=OuterRef("user"))
-    if gone := list(Member.objects.filter(~Exists(stayed), site__is_replay=True).values_list("pk", flat=True)):
-        Member.objects.filter(pk__in=gone).delete()
 
 
 def comparison(replay: Replay) -> list[Compared]:

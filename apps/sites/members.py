@@ -24,6 +24,8 @@ def set_role(site: Site, username: str, role: Role, by: User | None) -> str | No
 
 @transaction.atomic
 def remove_member(member: Member, by: User | None) -> None:
+    """From the site's replays too, which hold its readings."""
+    Member.objects.filter(user=member.user, site__replay__site=member.site).delete()
     member.delete()
     member.site.log_change(by, f"{member.user} is no longer a member.")
 

@@ -60,6 +60,5 @@ def test_a_drill_is_live_at_speed_and_pages_nobody(site, sensor, member, clock):
     check_site(copy, 0, clock.now + 60 * MINUTE)
     assert (copy.alerts.count(), Message.objects.count(), copy.members.get().role) == (0, 0, Role.ENGINEER)
     assert "nothing here pages anybody" in administrator.get(copy.get_absolute_url()).text
-    site.members.all().delete()
-    players.advance()
+    administrator.delete(f"{API}/members/{administrator.user.username}/")
     assert administrator.get(copy.get_absolute_url()).status_code == 404
