@@ -9,5 +9,5 @@ from benchmarks.servers import postgres
 from tests.settings import *  # noqa: F403
 
 _server = ExitStack()
-atexit.register(_server.close)
 DATABASES = {"default": dj_database_url.parse(_server.enter_context(postgres())) | {"CONN_MAX_AGE": None}}
+atexit.register(_server.close)  # last, so that it runs before the server's temporary folder is removed
