@@ -25,7 +25,7 @@ def hazard(readings: Readings, sign: int) -> np.ndarray:
     """Values turned so that higher is worse. Over range means at least full scale, so it tops any high limit."""
     if sign < 0:
         return -readings.values
-    over_range = readings.qualities == Quality.OVER_RANGE
+    over_range = readings.qualities == Quality.OVER_RANGE.value
     return np.where(over_range, np.inf, readings.values) if over_range.any() else readings.values
 
 

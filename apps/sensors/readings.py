@@ -64,7 +64,7 @@ class Readings:
 
     def between(self, start: int, end: int) -> "Readings":
         """Of sorted readings, those from `start` up to but not including `end`."""
-        return self[slice(*np.searchsorted(self.times, [start, end]))]
+        return self[self.times.searchsorted(start) : self.times.searchsorted(end)]
 
     def in_order(self) -> "Readings":
         """Sorted by time, without exact repeats. Readings that disagree about one moment are all kept."""
@@ -85,5 +85,6 @@ class Readings:
     @property
     def measured(self) -> np.ndarray:
         """Which readings speak of the mine's air, as a faulty or calibrating sensor's do not."""
-        in_range = (self.qualities <= Quality.UNCERTAIN) & ~np.isnan(self.values)
-        return in_range | (self.qualities == Quality.OVER_RANGE)
+        # Against the enum itself, NumPy would first widen every byte to 64 bits, which takes ten times as long.
+        in_range = (self.qualities <= Quality.UNCERTAIN.value) & ~np.isnan(self.values)
+        return in_range | (self.qualities == Quality.OVER_RANGE.value)

@@ -12,6 +12,7 @@ from apps.sensors.limits import hazard as hazard_of
 from apps.sensors.models import Sensor
 from apps.sensors.readings import Quality, Readings, to_ms
 from apps.sensors.store.spells import spells_each
+from apps.sensors.timeline import Timeline
 
 
 @dataclass(frozen=True)
@@ -60,40 +61,40 @@ class Statistics:
         return {level: known[level] / 1000 if level in known else None for level in LEVEL_NAMES}
 
     def add(self, part: store.Spells) -> None:
-        readings, lengths = part.measured, part.until - part.since
+        readings, lengths, timeline = part.measured, part.lengths, self.sensor.timeline
         self.count += len(part.stored)
         self.unmeasured += len(part.stored) - int(np.count_nonzero(part.stored.measured))
         self.covered += int(lengths.sum())
-        self._add_time_beyond(readings, lengths)
-        numbered = ~np.isnan(readings.values)
+        self._add_time_beyond(timeline, readings, lengths)
+        blank = np.isnan(readings.values)
+        numbered = ~blank if blank.any() else True  # a sum with a mask is much slower
         self._numbered += int(lengths.sum(where=numbered))
         self._area += float((readings.values * lengths).sum(where=numbered))
         # Only a change-only log vouches that a value from before the period still held within it.
         first = 0 if self.sensor.hold_seconds else int(readings.times.searchsorted(self.start))
-        hazard = self.sensor.timeline.at(self.end - 1).hazard(readings)
-        self._note_peak(readings[first:], hazard[first:], part.since[first:])
+        self._note_peak(readings[first:], timeline.at(self.end - 1).hazard(readings[first:]))
 
-    def _add_time_beyond(self, readings: Readings, lengths: np.ndarray) -> None:
+    def _add_time_beyond(self, timeline: Timeline, readings: Readings, lengths: np.ndarray) -> None:
         beyond: dict[str, np.ndarray] = {}
-        for (rule, level), trigger in self.sensor.timeline.triggers(readings.times).items() if len(readings) else ():
+        for (rule, level), trigger in timeline.triggers(readings.times).items() if len(readings) else ():
             if rule not in FALLS:
                 reached = trigger.is_reached(hazard_of(readings, sign_of(rule)))
                 beyond[level] = beyond[level] | reached if level in beyond else reached
         for level, reached in beyond.items():
             self._beyond[level] = self._beyond.get(level, 0) + int(lengths[reached].sum())
 
-    def _note_peak(self, readings: Readings, hazard: np.ndarray, since: np.ndarray) -> None:
+    def _note_peak(self, readings: Readings, hazard: np.ndarray) -> None:
         top = np.fmax.reduce(hazard, initial=-np.inf)
-        rows = np.flatnonzero(hazard == top)
-        if not len(rows):
+        if top < self._peak_rank[0] or not len(rows := np.flatnonzero(hazard == top)):
             return
         # Over-range readings all rank as infinite, and the highest number among them is the one to show.
-        numbers = np.nan_to_num(readings.values[rows], nan=-np.inf)
+        numbers = np.fmax(readings.values[rows], -np.inf)
         row, rank = rows[numbers.argmax()], (float(top), float(numbers.max()))
         if rank > self._peak_rank:
             value = None if np.isnan(readings.values[row]) else float(readings.values[row])
             self._peak_rank = rank
-            self.peak = Peak(int(since[row]), value, bool(readings.qualities[row] == Quality.OVER_RANGE))
+            time = max(int(readings.times[row]), self.start)
+            self.peak = Peak(time, value, bool(readings.qualities[row] == Quality.OVER_RANGE))
 
 
 def statistics(sensor: Sensor, start: int, end: int) -> Statistics:

@@ -92,6 +92,31 @@ def test_figures_add_up_across_chunks_and_any_cut(sensor):
     any_cut()
 
 
+@pytest.mark.parametrize("hold", [None, 5])
+def test_figures_agree_with_a_count_of_each_second(site, hold):
+    sensor, rng, said = add_sensor(site, hold_seconds=hold), np.random.default_rng(0), {}
+    for _ in range(2):  # sources that overlap and disagree, each with gaps
+        seconds = np.cumsum(rng.choice([1] * 8 + [2, 9], 200))
+        values, qualities = rng.uniform(0, 1.3, 200).round(2), rng.choice([GOOD] * 6 + [BAD, CALIBRATION], 200)
+        upload(sensor, Readings.of(START + 1000 * seconds, values, qualities))
+        for second, value, quality in zip(seconds, values, qualities, strict=True):
+            said.setdefault(second, []).extend([value] * int(quality == GOOD))
+    standing = np.full(600, np.nan)
+    for second in sorted(said):
+        standing[second : second + (hold or 1)] = max(said[second], default=np.nan)
+
+    @given(st.integers(0, 450), st.integers(1, 150))
+    def any_period(first, length):
+        figures = statistics(sensor, START + 1000 * first, START + 1000 * (first + length))
+        known = [value for value in standing[first : first + length] if not np.isnan(value)]
+        assert figures.covered == 1000 * len(known)
+        assert figures.mean == (pytest.approx(np.mean(known)) if known else None)
+        assert (figures.peak and figures.peak.value) == max(known, default=None)
+        assert (figures.seconds_beyond["alarm"] or 0) == sum(value >= 1 for value in known)
+
+    any_period()
+
+
 def test_page_endpoint_and_command_agree(sensor, engineer, capsys):
     qualities = [GOOD] * 130 + [BAD] * 10 + [GOOD] * 10
     upload(sensor, each_minute([0.25] * 130 + [0.0] * 10 + [0.3, 0.4] * 5, qualities))

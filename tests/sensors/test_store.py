@@ -34,6 +34,14 @@ def test_a_chunk_gives_back_exactly_what_went_in(seed, count):
     assert_same(codec.decode(chunk.outline, chunk.parquet), readings)
 
 
+@given(st.integers(0, 2999), st.sampled_from(Quality), st.sampled_from([0.2, math.nan]))
+def test_a_chunk_keeps_the_quality_of_one_reading_among_good_ones(row, quality, value):
+    readings = each_minute([0.2] * 3000)
+    readings.qualities[row], readings.values[row] = quality, value
+    chunk = codec.encode(readings, "", 1, 1)
+    assert_same(codec.decode(chunk.outline, chunk.parquet), readings)
+
+
 @given(st.integers(0, 999), st.integers(1, 3000), st.integers(1, 200), st.integers(0, 4))
 def test_no_outline_loses_an_extreme_even_when_thinned_again(seed, count, buckets, coarser):
     readings = random_readings(seed, count)

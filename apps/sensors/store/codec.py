@@ -48,10 +48,13 @@ def fetch_readable(rows: QuerySet[Any], *names: str, newest: int = FORMAT) -> li
 
 def decode(outline: bytes | memoryview, parquet: bytes | memoryview) -> Readings:
     """All of a chunk's readings or, when `parquet` is empty, those in its outline."""
+    records = np.frombuffer(outline, RECORD)
     if not len(parquet):
-        return from_records(np.frombuffer(outline, RECORD))
-    table = pq.ParquetFile(pa.BufferReader(parquet)).read(use_threads=False)
-    return Readings(*(_to_numpy(table[name], RECORD[name]) for name in RECORD.names or ()))
+        return from_records(records)
+    # An outline has a reading of every quality that occurs. Where all are good, that spares a third of the work.
+    names = ["time", "value", "quality"] if records["quality"].any() else ["time", "value"]
+    table = pq.ParquetFile(pa.BufferReader(parquet)).read(names, use_threads=False).combine_chunks()
+    return Readings.of(*(_to_numpy(table[name], RECORD[name]) for name in names))
 
 
 def from_records(records: np.ndarray) -> Readings:
@@ -96,4 +99,5 @@ def _to_arrow(column: np.ndarray) -> pa.Array:
 
 
 def _to_numpy(column: pa.ChunkedArray, dtype: np.dtype) -> np.ndarray:
-    return np.concatenate([np.from_dlpack(part) for part in column.chunks], dtype=dtype)
+    [whole] = column.chunks
+    return np.frombuffer(whole.buffers()[1], dtype, len(whole), whole.offset * dtype.itemsize)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain, pairwise
 from typing import Any
 
@@ -21,8 +22,16 @@ Period = tuple[Sensor, int, int]
 class Spells:
     stored: Readings  # all that are dated within the period, whatever their quality
     measured: Readings  # one for each moment, which may be just before the period
-    since: np.ndarray  # when each of `measured` begins to stand, within the period
-    until: np.ndarray
+    lengths: np.ndarray  # the milliseconds for which each of `measured` stands, within the period
+    start: int  # of the period
+
+    @cached_property
+    def since(self) -> np.ndarray:
+        return np.maximum(self.measured.times, self.start)
+
+    @cached_property
+    def until(self) -> np.ndarray:
+        return self.since + self.lengths
 
 
 def spells(sensor: Sensor, start: int, end: int) -> Iterator[Spells]:
@@ -62,22 +71,46 @@ def _spells(sensor: Sensor, start: int, end: int, rows: list[Any]) -> Iterator[S
     pieces = pieces_of(sensor, [chunk[2:] for chunk in chunks], start - reach, end + reach)
     ending = [Readings.of([LATEST], [np.nan])]
     for piece, following in pairwise(chain(pieces, ending)):
-        readings = _governing(sensor, piece)
+        readings, waits = piece, _waits(piece.times, following.times[0])
+        if not waits.min():
+            readings, waits = _governing_last(sensor, piece)[waits > 0], waits[waits > 0]
         times = readings.times
-        holds = holds_at(sensor, times, spans[(spans[:, 1] >= times[0]) & (spans[:, 0] <= times[-1])].tolist())
-        until = np.append(times[1:], following.times[0])
-        late = np.flatnonzero(until - times > holds)
-        until[late] = times[late] + np.rint(holds[late] / (1 if sensor.hold_seconds else STEPS_TO_A_GAP)).astype(int)
-        kept = readings.measured & ((until > start) | (times >= start)) & (times < end)
-        if not kept.all():
-            readings, until = readings[kept], until[kept]
-        yield Spells(piece.between(start, end), readings, np.maximum(readings.times, start), np.minimum(until, end))
+        _end_at_gaps(sensor, times, waits, spans[(spans[:, 1] >= times[0]) & (spans[:, 0] <= times[-1])].tolist())
+        yield Spells(piece.between(start, end), *_measured_within(readings, waits, start, end), start)
 
 
-def _governing(sensor: Sensor, readings: Readings) -> Readings:
-    """Of readings that disagree about one moment, the most hazardous that was measured."""
-    last_of_moment = np.append(readings.times[1:] != readings.times[:-1], True)
-    if last_of_moment.all():
-        return readings
+def _waits(times: np.ndarray, following: int) -> np.ndarray:
+    """From each to the next. `np.diff` would first copy them all, to append one."""
+    waits = np.empty_like(times)
+    np.subtract(times[1:], times[:-1], out=waits[:-1])
+    waits[-1] = following - times[-1]
+    return waits
+
+
+def _governing_last(sensor: Sensor, readings: Readings) -> Readings:
+    """Of readings that disagree about one moment, the most hazardous that was measured comes last."""
     hazard = np.nan_to_num(sensor.limits.hazard(readings), nan=-np.inf)
-    return readings[np.lexsort((hazard, readings.measured, readings.times))[last_of_moment]]
+    return readings[np.lexsort((hazard, readings.measured, readings.times))]
+
+
+def _end_at_gaps(sensor: Sensor, times: np.ndarray, waits: np.ndarray, spans: list[list[int]]) -> None:
+    """Shortens each wait that outlasts its reading. Few do, so holds are worked out only for those that might."""
+    # An outage can end a change-only value's hold at any time.
+    least = 0 if sensor.hold_seconds else min(holds_for(sensor, step or sensor.last_step) for *_, step in spans)
+    if len(rows := np.flatnonzero(waits > least)):
+        holds = holds_at(sensor, times[rows], spans)
+        late = waits[rows] > holds
+        waits[rows[late]] = np.rint(holds[late] / (1 if sensor.hold_seconds else STEPS_TO_A_GAP))
+
+
+def _measured_within(readings: Readings, lengths: np.ndarray, start: int, end: int) -> tuple[Readings, np.ndarray]:
+    """Those that stand within the period, and for how long. Only the first and the last can reach beyond it."""
+    first, after = readings.times.searchsorted([start, end]).tolist()
+    if first and readings.times[first - 1] + lengths[first - 1] > start:
+        first -= 1
+    readings, lengths = readings[first:after], lengths[first:after]
+    if len(readings):
+        lengths[-1] = min(lengths[-1], end - readings.times[-1])
+        lengths[0] -= max(start - readings.times[0], 0)
+    measured = readings.measured
+    return (readings, lengths) if measured.all() else (readings[measured], lengths[measured])
