@@ -8,12 +8,20 @@ MOST_ROWS = 100_000  # of one table; the mildest beyond that are only counted
 TONES = ("cutoff", "alarm", "warning")  # worst first
 
 
+class Link(TypedDict):
+    """To one of the site's pages. It is no URL, since making one has a worker import every view, for a second."""
+
+    route: str
+    pk: int
+    query: str
+
+
 class Cell(TypedDict, total=False):
     text: str
     note: str  # in small print below it
     tone: str  # a level, or "attention"
     flag: str  # something to attend to, beside the text
-    url: str
+    link: Link
     is_name: bool  # it names its row, so it is bold
     values: list[Any]  # for its column's cells in the spreadsheet, where they are not just the text
 

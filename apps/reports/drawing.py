@@ -121,9 +121,9 @@ def _by_hand(report: Report, sensor_id: int) -> Readings:
 def _qualities(canvas: Canvas, readings: Readings) -> Iterable[str]:
     """A reading with no number is marked at the top if it is over range, and otherwise at the bottom."""
     for quality, (outline, colour) in MARKS.items():
-        some = readings[readings.qualities == quality]
-        edge = canvas.low + (canvas.high - canvas.low) * (0.96 if quality == Quality.OVER_RANGE else 0.03)
-        yield _stroke(canvas.marks(some.times, np.nan_to_num(some.values, nan=edge), outline), colour, 1.1)
+        if len(some := readings[readings.qualities == quality]):
+            edge = canvas.low + (canvas.high - canvas.low) * (0.96 if quality == Quality.OVER_RANGE else 0.03)
+            yield _stroke(canvas.marks(some.times, np.nan_to_num(some.values, nan=edge), outline), colour, 1.1)
 
 
 def _limit(path: str, level: str) -> str:

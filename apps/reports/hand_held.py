@@ -22,9 +22,10 @@ from apps.sensors.selection import chosen_sensors
 from apps.sensors.store.spells import spells_each
 from apps.sites.models import Site
 from apps.sites.templatetags.mine import amount, when
+from minesafety.epoch import HOUR
 from minesafety.refusal import Refusal
 
-STILL_MATTERS = 12 * 3_600_000  # ms: a reading typed in by the end of a long shift may still speak of the air
+STILL_MATTERS = 12 * HOUR  # a reading typed in by the end of a long shift may still speak of the air
 
 
 @transaction.atomic

@@ -148,10 +148,11 @@ class Report:
         return [one for sensor in sensors for one in stints_of(sensor, self.whereabouts, self.start, self.end)]
 
     def _in_period(self) -> Alarms:
-        return Alarm.objects.current().filter(site=self.site).during(self.start, self.end)
+        # SQLite tests each earlier alarm in this order, and `during` dismisses it soonest.
+        return Alarm.objects.filter(site=self.site).during(self.start, self.end).current()
 
     def _of_its_sensors(self, rows: Any) -> Any:
-        return rows.filter(Q(sensor__in=self.sensors) | Q(sensor=None)) if self.is_partial else rows
+        return rows.filter(Q(sensor__in=self.sensor_ids) | Q(sensor=None)) if self.is_partial else rows
 
     @property
     def alarms(self) -> Alarms:
@@ -160,7 +161,9 @@ class Report:
 
     @property
     def superseded(self) -> Alarms:
-        rows = Alarm.objects.superseded().filter(site=self.site, start_time__lt=self.end, end_time__gte=self.start)
+        # The first test passes over all those that stand, without reading their rows.
+        rows = Alarm.objects.exclude(superseded_by=None).superseded()
+        rows = rows.filter(site=self.site, start_time__lt=self.end, end_time__gte=self.start)
         return self._of_its_sensors(rows).order_by("start_time", "pk")
 
     @cached_property

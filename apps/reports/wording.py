@@ -23,8 +23,8 @@ def counted(count: int, tone: str = "") -> Cell:
     return {"text": f"{count:,}", "tone": tone if count else "", "values": [count]}
 
 
-def timed(time: int | None, url: str = "") -> Cell:
-    return {"text": when(time), "url": url, "values": [moment(time)]}
+def timed(time: int | None) -> Cell:
+    return {"text": when(time), "values": [moment(time)]}
 
 
 def lasting(seconds: float | None) -> Cell:

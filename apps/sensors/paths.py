@@ -1,6 +1,7 @@
 """Readings as the paths of an SVG, for small curves on screen and for charts on paper."""
 
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -29,15 +30,13 @@ class Canvas:
         return (value - self.low) / (self.high - self.low)
 
     def line(self, line: Line, is_stepped: bool) -> str:
-        moves, is_drawing = [], False
-        for x, y, is_break in zip(
-            self._x(line.times), self._y(line.values), np.isnan(line.values).tolist(), strict=True
-        ):
-            if not is_break:
-                # "h0" makes a dot of a reading that stands alone.
-                moves.append(f"M{x} {y}h0" if not is_drawing else f"H{x}V{y}" if is_stepped else f"L{x} {y}")
-            is_drawing = not is_break
-        return "".join(moves)
+        is_break = np.isnan(line.values)
+        begins = np.append(True, is_break)[:-1][~is_break].tolist()
+        onward = "H%.1fV%.1f" if is_stepped else "L%.1f %.1f"
+        # "h0" makes a dot of a reading that stands alone.
+        moves = "".join(["M%.1f %.1fh0" if is_first else onward for is_first in begins])
+        points = zip(self._x(line.times[~is_break]), self._y(line.values[~is_break]), strict=True)
+        return moves % tuple(chain.from_iterable(points))  # one call, as a chart has a thousand numbers
 
     def marks(self, times: Any, values: Any, outline: str) -> str:
         return "".join(f"M{x} {y}{outline}" for x, y in zip(self._x(times), self._y(values), strict=True))

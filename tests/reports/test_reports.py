@@ -49,6 +49,16 @@ def test_the_page_api_and_spreadsheet_agree(sensor, engineer):
     assert engineer.get(link).getvalue().count(b"\n") == 361
 
 
+def test_rows_link_to_their_pages_in_a_stored_report_too(sensor, engineer, run_jobs):
+    stored = engineer.post(f"{API}reports/", {"kind": "daily"}, content_type="application/json").json()
+    run_jobs()
+    span = "?from=2026-03-14T00%3A00%3A00%2B00%3A00&amp;to=2026-03-15T00%3A00%3A00%2B00%3A00"
+    links = [sensor.get_absolute_url() + span, f"{sensor.get_absolute_url()}quality/{span}"]
+    links += [alarm.get_absolute_url() for alarm in sensor.alarms.all()]
+    for page in (f"{SITE}reports/", sensor.site.reports.get(pk=stored["id"]).get_absolute_url()):
+        assert set(links) <= set(re.findall(r'href="([^"]*)"', engineer.get(page).text))
+
+
 def test_users_text_stays_text(site, engineer):
     sensor = add_sensor(site, "=1+1", name=MARKUP)
     upload(sensor, each_minute([0.1, 2, 0.1]))

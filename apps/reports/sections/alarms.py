@@ -10,7 +10,7 @@ from django.db.models import Count, QuerySet
 from apps.alarms.board import RANK
 from apps.alarms.models import RANKS, Alarm, Alert, Basis, Entry
 from apps.reports.choosing import report_around
-from apps.reports.document import Cell, Table, column, moment, number_column, table
+from apps.reports.document import Cell, Link, Table, column, moment, number_column, table
 from apps.reports.models import Kind
 from apps.reports.report import Report
 from apps.reports.stints import place_at
@@ -33,7 +33,7 @@ NONE_FOUND = "None was registered. That says nothing of the time without data."
 def exceedances(report: Report, most: int) -> Table:
     columns = [START, LEVEL, SENSOR, PEAK, LIMIT, LASTED_AND_OVER, ANSWER]
     rows = [
-        [_start(report, one), _level(one), _sensor(report, one), _peak(one), _limit(one), _lasted(one), _answer(one)]
+        [_start(one), _level(one), _sensor(report, one), _peak(one), _limit(one), _lasted(one), _answer(one)]
         for one in _worst(report, report.alarms, most)
     ]
     total = sum(report.alarm_counts.values())
@@ -43,7 +43,7 @@ def exceedances(report: Report, most: int) -> Table:
 def superseded(report: Report, most: int) -> Table:
     rows: list[list[Cell]] = [
         [
-            *(_start(report, one), words(one.get_level_display()), _sensor(report, one), _peak(one), _limit(one)),
+            *(_start(one), words(one.get_level_display()), _sensor(report, one), _peak(one), _limit(one)),
             {"text": one.superseded_by.reason, "note": when(one.superseded_by.published_at)},
         ]
         for one in _worst(report, report.superseded.select_related("superseded_by"), most)
@@ -52,7 +52,7 @@ def superseded(report: Report, most: int) -> Table:
         "Superseded entries",
         [START, LEVEL, SENSOR, PEAK, LIMIT, column("Superseded by")],
         rows,
-        total=report.superseded.count(),
+        total=report.superseded.count() if len(rows) == most else 0,
         remark="These were registered, and later data or a correction has since replaced or withdrawn them.",
     )
 
@@ -60,7 +60,7 @@ def superseded(report: Report, most: int) -> Table:
 def alerts(report: Report, most: int) -> Table:
     rows: list[list[Cell]] = [
         [
-            *(_start(report, one), _level(one)),
+            *(_start(one), _level(one)),
             {"text": one.title, "note": one.get_kind_display(), "values": [one.get_kind_display(), one.title]},
             *(_lasted(one), _answer(one)),
         ]
@@ -105,8 +105,10 @@ def by_part(report: Report) -> Table:
     while parts[-1].end < report.end:
         parts.append(report_around(report.site, kind, parts[-1].end))
     starts, counts = [part.start for part in parts], [Counter[str]() for _ in parts]
-    for start, level, cause in report.alarms.values_list("start_time", "level", "cause"):
-        counts[max(bisect_right(starts, start) - 1, 0)].update([level, "" if cause else "unexplained"])
+    for start, level, cause in report.alarms.order_by().values_list("start_time", "level", "cause"):
+        count = counts[bisect_right(starts, start, lo=1) - 1]
+        count[level] += 1
+        count["unexplained"] += not cause
     levels = ("cutoff", "alarm", "warning")
     rows = [
         [
@@ -136,9 +138,8 @@ def _with_sensors(report: Report, rows: QuerySet[Any]) -> Sequence[Any]:
     return entries
 
 
-def _start(report: Report, entry: Entry) -> Cell:
-    entry.site = report.site
-    return timed(entry.start_time, entry.get_absolute_url())
+def _start(entry: Entry) -> Cell:
+    return timed(entry.start_time) | {"link": Link(route=entry.noun, pk=entry.pk, query="")}
 
 
 def _level(entry: Entry) -> Cell:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from urllib.parse import urlencode
 
-from apps.reports.document import Cell, Table, column, moment, number_column, table
+from apps.reports.document import Cell, Link, Table, column, moment, number_column, table
 from apps.reports.report import Report
 from apps.reports.stints import Stint
 from apps.reports.wording import lasting, named
@@ -40,17 +40,17 @@ COLUMNS = [
 
 
 def sensors(report: Report, stints: Sequence[Stint]) -> Table:
-    home, span = report.site.get_absolute_url(), urlencode(report.span)
-    rows = [_row(report, stint, f"{home}sensors/{stint.sensor.pk}/", span) for stint in stints if stint.is_shown]
+    span = urlencode(report.span)
+    rows = [_row(report, stint, span) for stint in stints if stint.is_shown]
     return table("Sensors", COLUMNS, rows, empty="No sensor is concerned.", remark=METHOD)
 
 
-def _row(report: Report, stint: Stint, url: str, span: str) -> list[Cell]:
+def _row(report: Report, stint: Stint, span: str) -> list[Cell]:
     sensor, figures, limits = stint.sensor, stint.figures, stint.limits
     mean, ends = figures.mean, {"from": stint.start, "until": stint.end}
     dates = [f"{word} {when(time)}" for word, time in ends.items() if report.start < time < report.end]
     name = named(sensor.tag, "\n".join(filter(None, [stint.place, *dates])))
-    name |= {"flag": sensor.needs, "url": f"{url}?{span}"}
+    name |= {"flag": sensor.needs, "link": Link(route="sensor", pk=sensor.pk, query=span)}
     name["values"] = [sensor.tag, stint.place, sensor.get_kind_display(), sensor.unit]
     rest = [figures.count, sensor.needs, moment(stint.start), moment(stint.end), "; ".join(limits.describe())]
     over_cutoff = lasting(figures.seconds_beyond["cutoff"])
@@ -69,7 +69,7 @@ def _row(report: Report, stint: Stint, url: str, span: str) -> list[Cell]:
         {
             "text": share(figures.coverage),
             "tone": "attention" if figures.coverage < COMPLETE else "",
-            "url": f"{url}quality/?{span}",
+            "link": Link(route="sensor-quality", pk=sensor.pk, query=span),
             "values": [100 * figures.coverage, *rest, *over_cutoff["values"]],
         },
     ]

@@ -1,26 +1,33 @@
 """A document's rows as HTML. A template would take ten times as long over so many cells."""
 
+from html import escape
+
 from django import template
-from django.utils.html import format_html, format_html_join
+from django.urls import reverse
+from django.utils.safestring import SafeString
 
 from apps.reports.document import Cell, Table
+from apps.sites.models import Site
 
 register = template.Library()
 
 
 @register.simple_tag
-def table_row(table: Table, row: list[Cell]) -> str:
+def table_row(site: Site, table: Table, row: list[Cell]) -> str:
     kinds = ["number" if column["is_number"] else "" if column["width"] else "prose" for column in table["columns"]]
-    cells = format_html_join("", '<td class="{}">{}</td>', zip(kinds, map(_content, row), strict=True))
-    return format_html("<tr>{}</tr>", cells)
+    cells = "".join(f'<td class="{kind}">{_content(site, cell)}</td>' for kind, cell in zip(kinds, row, strict=True))
+    return SafeString(f"<tr>{cells}</tr>")
 
 
-def _content(cell: Cell) -> str:
-    words = cell["text"]
-    if cell.get("tone"):
-        words = format_html('<span class="badge {}">{}</span>', cell["tone"], words)
-    if cell.get("url"):
-        words = format_html('<a href="{}">{}</a>', cell["url"], words)
-    if cell.get("flag"):
-        words = format_html('{} <span class="badge attention">{}</span>', words, cell["flag"])
-    return format_html("{}<small>{}</small>", words, cell["note"]) if cell.get("note") else words
+def _content(site: Site, cell: Cell) -> str:
+    words = escape(cell["text"])
+    if tone := cell.get("tone"):
+        words = f'<span class="badge {escape(tone)}">{words}</span>'
+    if link := cell.get("link"):
+        url = reverse(link["route"], args=[site.slug, link["pk"]]) + f"?{link['query']}" * bool(link["query"])
+        words = f'<a href="{escape(url)}">{words}</a>'
+    if flag := cell.get("flag"):
+        words += f' <span class="badge attention">{escape(flag)}</span>'
+    if note := cell.get("note"):
+        words += f"<small>{escape(note)}</small>"
+    return words

@@ -27,13 +27,16 @@
 #show heading: set text(11pt)
 
 #let aside(body) = text(7pt, muted, body)
-#let marked(tone, body) = if tone in tones { text(tones.at(tone), strong[#shapes.at(tone)~#body]) } else { body }
+// Over thousands of cells, `strong`, markup and regular expressions are slow, so these do without where they can.
+#let marked(tone, words) = if tone in tones { text(tones.at(tone), weight: "bold", shapes.at(tone) + "\u{a0}" + words) } else { words }
 #let notice(body) = block(width: 100%, inset: 6pt, stroke: attention, radius: 2pt, body)
 // Tags and causes may be long runs with no space in them, which would overprint the next column.
-#let breakable(words) = if words.len() < 14 { words } else { words.replace(regex("[!-~]{14}"), run => run.text + "\u{200b}") }
+#let breakable(words) = if words.len() < 14 or words.split().all(word => word.len() < 14) { words } else {
+  words.replace(regex("[!-~]{14}"), run => run.text + "\u{200b}")
+}
 #let shown(cell) = {
   let words = marked(cell.at("tone", default: ""), breakable(cell.text))
-  if cell.at("is_name", default: false) { strong(words) } else { words }
+  if cell.at("is_name", default: false) { text(weight: "bold", words) } else { words }
   if cell.at("flag", default: "") != "" [ #text(6.5pt, attention)[◆~#cell.flag]]
   if cell.at("note", default: "") != "" [#if cell.text != "" { linebreak() }#text(6.3pt, muted, breakable(cell.note))]
 }
