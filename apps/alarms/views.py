@@ -15,9 +15,10 @@ from apps.alarms.shelving import shelve, take_out_of_service, unshelve
 from apps.sensors import charts
 from apps.sites.access import SiteRequest, site_page
 from apps.sites.models import Role, Site
+from minesafety.epoch import HOUR
 from minesafety.tables import csv_download
 
-AROUND = 3_600_000  # ms of curve either side of an alarm
+AROUND = HOUR  # of curve either side of an alarm
 PER_PAGE, USUAL_SHELF_MINUTES, EVENTS_SHOWN = 50, 60, 200
 
 

@@ -5,10 +5,11 @@ import numpy as np
 from apps.alarms.models import Alarm
 from apps.anomalies.causes import sensor_causes, title_of
 from apps.anomalies.models import Episode, Origin, Suggestion
+from minesafety.epoch import MINUTE
 
 LIKELY = 0.7
 AT_ONCE = 500
-EDGE = 5 * 60_000  # a warning starts a little before the threshold is reached, and ends a little after
+EDGE = 5 * MINUTE  # a warning starts a little before the threshold is reached, and ends a little after
 
 
 def annotation(episode: Episode, suggestion: Suggestion | None) -> str:

@@ -13,6 +13,7 @@ from apps.anomalies.searches import search_again
 from apps.anomalies.sets import mark_changed, own_set
 from apps.anomalies.traces import peak_of, read_with_held, shown_points
 from apps.sensors.models import Sensor
+from minesafety.epoch import DAY
 from minesafety.refusal import Refusal
 
 LONGEST_DAYS = 7
@@ -78,7 +79,7 @@ def sensor_fields(sensor: Sensor, start: int, end: int) -> dict[str, Any]:
     """An episode's fields, drawn in to the first and last reading."""
     if sensor.kind != "methane":
         raise Refusal(f"Episodes are marked on methane sensors, and {sensor.tag} is not one.")
-    if not 0 <= end - start <= LONGEST_DAYS * 86_400_000:
+    if not 0 <= end - start <= LONGEST_DAYS * DAY:
         raise Refusal(f"An episode ends after it starts, and lasts at most {LONGEST_DAYS} days.")
     readings = read_with_held(sensor, start, end + 1)
     times, values = shown_points(sensor, readings)

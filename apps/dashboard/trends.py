@@ -8,6 +8,7 @@ from apps.sensors.charts import value_range
 from apps.sensors.lines import line_of
 from apps.sensors.models import Sensor
 from apps.sensors.paths import Canvas
+from minesafety.epoch import HOUR
 
 HOURS = 8  # a shift
 BUCKETS = 64  # few enough that the stored outlines of readings at 1 Hz will do
@@ -22,7 +23,7 @@ class Trend:
 
 
 def trends(ids: Sequence[int], end: int) -> list[Trend]:
-    start, sensors = end - HOURS * 3_600_000, Sensor.objects.in_bulk(ids)
+    start, sensors = end - HOURS * HOUR, Sensor.objects.in_bulk(ids)
     summaries = store.summarise_each([sensors[pk] for pk in ids], start, end, BUCKETS)
     return [_trend(sensors[pk], summary, start, end) for pk, summary in zip(ids, summaries, strict=True)]
 

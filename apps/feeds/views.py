@@ -18,7 +18,7 @@ from apps.sensors.readings import now_ms
 from apps.sensors.selection import period
 from apps.sites.access import SiteRequest, site_page
 from apps.sites.models import Role, Site
-from minesafety.epoch import DAY, HOUR
+from minesafety.epoch import DAY, HOUR, MINUTE
 from minesafety.forms import refusals_on
 
 MOST_LISTED = 20
@@ -71,7 +71,7 @@ def _edit(request: SiteRequest, form: FeedForm, save: Callable[..., Feed]) -> Ht
 
 @site_page()
 def replay_list(request: SiteRequest, site: Site) -> HttpResponse:
-    end = (site.sensors.aggregate(last=Max("last_time"))["last"] or now_ms()) // 60_000 * 60_000 + 60_000
+    end = (site.sensors.aggregate(last=Max("last_time"))["last"] or now_ms()) // MINUTE * MINUTE + MINUTE
     suggested = dict(zip(("start", "end"), wall_clock(np.array([end - HOUR, end]), site.zone).tolist(), strict=True))
     form = ReplayForm(request.POST or None, initial=suggested | request.GET.dict())
     if form.is_valid():

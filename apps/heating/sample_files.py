@@ -17,6 +17,7 @@ from apps.datasets.tables.words import fold, role_of
 from apps.datasets.tables.zones import find_zone, plausible, to_utc
 from apps.heating.gases import LABELS, PPM_PER_PERCENT, UNITS, Gases
 from apps.heating.samples import Batch, first_fault
+from minesafety.epoch import DAY
 from minesafety.refusal import Refusal
 
 MOST_BYTES = 32 * limits.MB
@@ -122,7 +123,7 @@ class Sheet:
         at = next((at for at, part in enumerate(parts) if part.dated.any()), 0)
         moments, readable = parts[at], plausible(parts[at])
         clock = next((at for at, part in enumerate(parts) if part.valid.any() and not part.dated.any()), None)
-        if clock is not None and not (moments.ms % 86_400_000)[readable].any():
+        if clock is not None and not (moments.ms % DAY)[readable].any():
             moments.ms = moments.ms + parts[clock].ms
             at, readable = (clock, parts[clock].valid) if readable.all() else (at, readable)
         if not readable.all():

@@ -14,12 +14,13 @@ from apps.sensors.readings import now_ms
 from apps.sites.models import Site
 from apps.training.runs import Person, name_of
 from minesafety.bulk import insert_rows
+from minesafety.epoch import MINUTE
 from minesafety.refusal import Refusal
 
 # The lowest allows for a drifted zero. Airflow is negative when it is reversed.
 RANGES = {"%": (-0.5, 100), "ppm": (-50, 1_000_000), "m³/s": (-2000, 2000)}
 HIGHEST_TOTAL = 105  # %
-MOST_AHEAD = 10 * 60_000  # ms: a sample from the future would stay the latest, and hide all that follow
+MOST_AHEAD = 10 * MINUTE  # a sample from the future would stay the latest, and hide all that follow
 ROWS_PER_COMMIT = 5000
 LONGEST_NOTE = 500
 

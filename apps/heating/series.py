@@ -13,11 +13,12 @@ from apps.sensors.kinds import KINDS, convert
 from apps.sensors.readings import LATEST, Quality, Readings
 from apps.sensors.store.codec import usual_step
 from apps.sites.models import Site
+from minesafety.epoch import HOUR
 
 SAMPLES, SENSORS = "samples", "sensors"
 SAMPLE_FIELDS = ("time", *UNITS, "over_range")
 READINGS_AT_A_TIME = 300_000
-LOOK_BACK = 2 * 3_600_000  # ms: longer than any reading stays current, unless its sensor says otherwise
+LOOK_BACK = 2 * HOUR  # longer than any reading stays current, unless its sensor says otherwise
 
 
 def points_of(site: Site) -> QuerySet[SamplingPoint]:

@@ -5,6 +5,7 @@ from zoneinfo import ZoneInfo
 import numpy as np
 
 from apps.sensors.readings import from_ms
+from minesafety.epoch import MINUTE
 
 QUARTER_HOUR = 900_000  # ms: clocks change only on these
 
@@ -24,7 +25,7 @@ def wall_clock(times: np.ndarray, zone: ZoneInfo) -> np.ndarray:
 def iso(times: np.ndarray, zone: ZoneInfo) -> np.ndarray:
     """ISO 8601, with the offset."""
     ahead = offsets(times, zone)
-    distinct, which = np.unique(ahead // 60_000, return_inverse=True)
+    distinct, which = np.unique(ahead // MINUTE, return_inverse=True)
     suffixes = [f"{'-' if minutes < 0 else '+'}{abs(minutes) // 60:02}:{abs(minutes) % 60:02}" for minutes in distinct]
     return np.strings.add(_text(times + ahead), np.array(suffixes, str)[which])
 

@@ -12,12 +12,12 @@ from apps.sensors.models import Sensor
 from apps.sensors.readings import Quality, Readings
 from apps.sensors.selection import period
 from apps.sensors.statistics import Statistics
-from minesafety.epoch import DAY
+from minesafety.epoch import DAY, HOUR
 from minesafety.refusal import Refusal
 
 MOST_LISTED = 20
 USUAL_READINGS = 1_000_000  # how many the default period holds, so that its page is quick
-STUCK_AFTER = 2 * 3_600_000  # ms without a change
+STUCK_AFTER = 2 * HOUR  # without a change
 BRIEF_GAP = 600_000  # ms: a few missed readings do not end a stuck stretch
 
 

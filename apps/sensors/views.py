@@ -14,6 +14,7 @@ from apps.sensors.readings import now_ms
 from apps.sensors.selection import chosen_sensors, matching, period
 from apps.sites.access import SiteRequest, site_page
 from apps.sites.models import Site
+from minesafety.epoch import HOUR
 from minesafety.refusal import Refusal
 from minesafety.tables import csv_download
 
@@ -74,5 +75,5 @@ def _curves(site: Site, shown: Sequence[Sensor]) -> dict[str, object]:
     """For `sensors/curves.html`. The spans count back from the newest reading."""
     last = max((sensor.last_time or 0 for sensor in shown), default=0) + 1000
     zone, tags = site.zone, [("sensor", sensor.tag) for sensor in shown]
-    ranges = {label: charts.times([last - hours * 3_600_000, last], zone) for label, hours in SPANS.items()}
+    ranges = {label: charts.times([last - hours * HOUR, last], zone) for label, hours in SPANS.items()}
     return {"sensor_query": urlencode(tags), "ranges": ranges}

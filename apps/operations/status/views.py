@@ -7,8 +7,9 @@ from apps.feeds import health
 from apps.operations.access import installation_page
 from apps.operations.status import checks
 from apps.sensors.readings import now_ms
+from minesafety.epoch import DAY
 
-MONTH = 30 * 86_400_000
+MONTH = 30 * DAY
 MOST_OUTAGES = 20
 
 
