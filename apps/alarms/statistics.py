@@ -1,22 +1,21 @@
 """How heavy the alarm load is, by the measures of ISA-18.2. Times are milliseconds since 1970."""
 
 import json
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from django.db.models import Case, F, Max, Min, When
+from django.db.models import Case, Count, F, Max, Min, Q, QuerySet, When
 
 from apps.alarms.models import RANKS, Alarm, Alert, Basis, now_ms
 from apps.alarms.models.plans import LEVELS
 from apps.sensors import charts
 from apps.sensors.selection import period
 from apps.sites.models import Site
-from minesafety.bulk import Milliseconds, as_json
+from minesafety.bulk import JsonList, Milliseconds, as_standard_json
 from minesafety.epoch import DAY, MINUTE
 
 INTERVAL = 10 * MINUTE
@@ -52,6 +51,13 @@ class Offender:
         return LEVELS[self.level]
 
 
+class Point(NamedTuple):
+    source: int | str  # a sensor's id, or an alert's key
+    level: str
+    alarms: int
+    most_in_a_minute: int
+
+
 def recent(times: np.ndarray, span: int) -> np.ndarray:
     """For each of the sorted times: how many lie in the span that ends with it."""
     return np.arange(1, len(times) + 1) - np.searchsorted(times, times - span, side="right")
@@ -59,20 +65,22 @@ def recent(times: np.ndarray, span: int) -> np.ndarray:
 
 def find_floods(times: np.ndarray) -> list[Flood]:
     """Over any ten minutes, as fixed intervals would miss a flood that straddles two. Takes sorted times."""
-    counts, floods, taken = recent(times, INTERVAL), [], 0
     # After each alarm, the moment at which the last ten minutes will hold too few, unless another comes first.
     fades = np.roll(times, FLOOD_ENDS_BELOW - 1) + INTERVAL
-    lasts = np.flatnonzero(np.append(times[1:] >= fades[:-1], True))
-    for onset in np.flatnonzero(counts > FLOOD_ABOVE).tolist():
-        if onset >= taken:
-            first, last = max(onset - FLOOD_ABOVE, taken), int(lasts[np.searchsorted(lasts, onset)])
-            floods.append(Flood(int(times[first]), int(fades[last]), last - first + 1))
-            taken = last + 1
-    return floods
+    endings = np.flatnonzero(np.append(times[1:] >= fades[:-1], True))
+    crowded = np.flatnonzero(recent(times, INTERVAL) > FLOOD_ABOVE)
+    lasts, onsets = np.unique(endings[endings.searchsorted(crowded)], return_index=True)
+    firsts = np.maximum(crowded[onsets] - FLOOD_ABOVE, np.append(0, lasts + 1)[:-1])
+    return list(map(Flood, times[firsts].tolist(), fades[lasts].tolist(), (lasts - firsts + 1).tolist()))
 
 
-def most_in_a_minute(times: list[int]) -> int:
-    return int(recent(np.sort(times), MINUTE).max())
+def most_in_a_minute(owners: np.ndarray, times: np.ndarray) -> np.ndarray:
+    """For each owner, numbered from 0, given the owner and time of every alarm."""
+    order = np.lexsort((times, owners))
+    is_first = np.diff(owners[order], prepend=-1) > 0
+    # All on one line of time, on which each owner begins a minute after the one before has ended.
+    line = np.where(is_first, MINUTE, np.diff(times[order], prepend=0)).cumsum()
+    return np.maximum.reduceat(recent(line, MINUTE), np.flatnonzero(is_first))
 
 
 class Statistics:
@@ -86,16 +94,14 @@ class Statistics:
         self.end = min(period(site, options, end=last)[1], last)
         self.start = min(max(period(site, options, start=self.end - USUAL_PERIOD)[0], first), self.end)
         begun = {"site": site, "start_time__gte": self.start, "start_time__lt": self.end}
-        self._exceedances = Alarm.objects.current().filter(**begun).exclude(basis=Basis.CALIBRATION).order_by()
+        exceedances = Alarm.objects.current().filter(**begun).exclude(basis=Basis.CALIBRATION).order_by()
         self._alerts = Alert.objects.filter(**begun).order_by()
-        self._points: dict[tuple[int | str, str], list[int]] = defaultdict(list)  # by sensor id or alert key, and level
-        self._waits: list[int | None] = []
-        for rows, name, wait in ((self._exceedances, "sensor", LIVE_WAIT), (self._alerts, "key", WAIT)):
-            found = json.loads(as_json(rows.annotate(wait=wait), [name, "level", "start_time", "wait"]))
-            self._waits += [row[3] for row in found]
-            for source, level, time, _ in found:
-                self._points[source, level].append(time)
-        self._times = np.sort(np.fromiter(chain(*self._points.values()), np.int64))
+        *of_exceedances, historical = _columns(exceedances, "sensor", "level", "start_time", LIVE_WAIT, "is_historical")
+        both = zip(of_exceedances, _columns(self._alerts, "key", "level", "start_time", WAIT), strict=True)
+        self._sources, self._levels, starts, self._waits = (first + second for first, second in both)
+        self._starts = np.array(starts, np.int64)
+        self._times = np.sort(self._starts)
+        self.historical = sum(historical)
         self._counts = recent(self._times, INTERVAL)
         self.count = len(self._times)
         self.seconds = (self.end - self.start) / 1000
@@ -104,20 +110,18 @@ class Statistics:
         self.most_in_ten_minutes = int(self._counts.max(initial=0))
         self.floods = find_floods(self._times)
 
-    @property
+    @cached_property
     def flood_share(self) -> float:
         flooded = sum(min(flood.end, self.end) - max(flood.start, self.start) for flood in self.floods)
         return flooded / max(self.end - self.start, 1)
 
     @cached_property
-    def historical(self) -> int:
-        return self._exceedances.filter(is_historical=True).count()
-
-    @cached_property
     def stale(self) -> int:
         """Open now, and for over a day."""
-        old = {"site": self.site, "cleared_time": None, "start_time__lt": now_ms() - DAY}
-        return Alarm.objects.current().filter(**old, is_historical=False).count() + Alert.objects.filter(**old).count()
+        # As part of the filter, the time would lead the database through all the old ones instead of the open ones.
+        old = Count("pk", filter=Q(start_time__lt=now_ms() - DAY))
+        both = self.site.alarms.current().filter(is_historical=False), self.site.alerts
+        return sum(rows.filter(cleared_time=None).aggregate(old=old)["old"] for rows in both)
 
     @cached_property
     def median_seconds_to_acknowledge(self) -> float | None:
@@ -127,8 +131,8 @@ class Statistics:
     @property
     def levels(self) -> list[dict[str, Any]]:
         counts: Counter[str] = Counter()
-        for (_, level), times in self._points.items():
-            counts[level] += len(times)
+        for point in self._points:
+            counts[point.level] += point.alarms
         return [
             {"level": level, "label": LEVELS[level], "count": counts[level], "share": counts[level] / self.count}
             for level in RANKS
@@ -137,7 +141,7 @@ class Statistics:
 
     @cached_property
     def top_ten(self) -> list[Offender]:
-        return self._offenders(sorted(self._points, key=lambda point: -len(self._points[point]))[:10])
+        return self._offenders(sorted(self._points, key=lambda point: -point.alarms)[:10])
 
     @property
     def top_ten_share(self) -> float:
@@ -145,20 +149,26 @@ class Statistics:
 
     @cached_property
     def chattering(self) -> list[Offender]:
-        repeated = (point for point, times in self._points.items() if len(times) >= CHATTER)
-        found = self._offenders([point for point in repeated if most_in_a_minute(self._points[point]) >= CHATTER])
+        found = self._offenders([point for point in self._points if point.most_in_a_minute >= CHATTER])
         return sorted(found, key=lambda offender: -offender.most_in_a_minute)
 
-    def _offenders(self, points: list[tuple[int | str, str]]) -> list[Offender]:
-        sensors = self.site.sensors.in_bulk([source for source, _ in points if isinstance(source, int)])
-        alerts = self._alerts.filter(key__in=[source for source, _ in points if isinstance(source, str)])
+    @cached_property
+    def _points(self) -> list[Point]:
+        numbers: dict[tuple[int | str, str], int] = {}
+        pairs = zip(self._sources, self._levels, strict=True)
+        owners = np.array([numbers.setdefault(pair, len(numbers)) for pair in pairs], np.int64)
+        each = zip(numbers, np.bincount(owners).tolist(), most_in_a_minute(owners, self._starts).tolist(), strict=True)
+        return [Point(*pair, alarms, most) for pair, alarms, most in each]
+
+    def _offenders(self, points: list[Point]) -> list[Offender]:
+        sensors = self.site.sensors.in_bulk([source for source, *_ in points if isinstance(source, int)])
+        alerts = self._alerts.filter(key__in=[source for source, *_ in points if isinstance(source, str)])
         newest = alerts.values("key").annotate(last=Max("pk")).values("last")
         names = dict(Alert.objects.filter(pk__in=newest).values_list("key", "title"))
         found = []
-        for source, level in points:
+        for source, level, alarms, most in points:
             name, tag = (names[source], "") if isinstance(source, str) else (str(sensors[source]), sensors[source].tag)
-            times = self._points[source, level]
-            found.append(Offender(name, level, tag, len(times), len(times) / self.count, most_in_a_minute(times)))
+            found.append(Offender(name, level, tag, alarms, alarms / self.count, most))
         return found
 
     def figure(self) -> charts.Figure:
@@ -185,6 +195,11 @@ class Statistics:
             "shapes": [flood_line],
         }
         return {"data": [bars], "layout": layout}
+
+
+def _columns(rows: QuerySet[Any], *fields: Any) -> list[list[Any]]:
+    """Each field of all the rows. A year has 50,000, which would take several times as long row by row."""
+    return [json.loads(as_standard_json(text)) for text in rows.values_list(*map(JsonList, fields)).get()]
 
 
 def _span(site: Site) -> tuple[int, int]:

@@ -21,9 +21,11 @@ def test_a_flood_begins_above_ten_and_lasts_until_there_are_fewer_than_five():
     ]
 
 
-@given(st.lists(st.integers(0, 10).map(lambda step: step * 20_000), min_size=1))
-def test_chatter_is_counted_over_any_minute(times):
-    assert most_in_a_minute(times) == max(sum(first <= time < first + MINUTE for time in times) for first in times)
+@given(st.lists(st.lists(st.integers(0, 10).map(lambda step: START + step * 20_000), min_size=1), max_size=4))
+def test_chatter_is_counted_over_any_minute_and_for_each_alarm_apart(each):
+    alarms = np.array([(owner, time) for owner, times in enumerate(each) for time in times], np.int64).reshape(-1, 2)
+    wanted = [max(sum(first <= time < first + MINUTE for time in times) for first in times) for times in each]
+    assert most_in_a_minute(*alarms[::-1].T).tolist() == wanted
 
 
 def test_the_page_the_api_and_the_command_agree(site, engineer, capsys):
