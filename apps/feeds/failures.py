@@ -1,12 +1,15 @@
-"""Alerts for sensors that are silent, faulty or over range. None of them touches an exceedance."""
+"""Alerts for sensors that are silent, faulty, over range or left calibrating. None of them touches an exceedance."""
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 from django.db import transaction
+from django.db.models import F
 from django.urls import reverse
 
 from apps.alarms.alerts import clear_alert, open_keys, raise_alert
+from apps.alarms.calibration_mode import USUAL_MINUTES
+from apps.alarms.models import Alarm, Basis
 from apps.alarms.settling import lock
 from apps.feeds.models import SensorGroup
 from apps.sensors import store
@@ -14,6 +17,7 @@ from apps.sensors.kinds import UNKNOWN
 from apps.sensors.models import Sensor
 from apps.sensors.readings import CLOCK_ERROR, Quality
 from apps.sites.models import Site
+from minesafety.epoch import MINUTE
 
 MOST_APART = 10  # more that fail together share one alert; above this number ISA-18.2 speaks of a flood
 WELL_FOR = 30_000  # ms, before a fault counts as over, so that a flickering sensor makes one alert
@@ -43,6 +47,12 @@ SILENT = Failure(
 )
 FAULTY = Failure("faulty", "warning", "faulty", "It reports a fault, or no value. Nothing is known of the air there.")
 OVER_RANGE = Failure("over_range", "alarm", "over range", "The true value is at least the sensor's full scale.")
+LEFT_CALIBRATING = Failure(
+    "rule",
+    "alarm",
+    "over a limit in a long calibration",
+    f"Its feed has called such readings calibration for over {USUAL_MINUTES} minutes. They may be real gas.",
+)
 
 
 def check_qualities(site: Site, sensors: list[Sensor], now: int) -> None:
@@ -59,6 +69,17 @@ def check_qualities(site: Site, sensors: list[Sensor], now: int) -> None:
         flickering = {sensor for sensor, readings in recent if quality in readings.qualities}
         keep_alerts(site, failure, due | passing, doubtful | flickering, now)
         _take_down(site, flag, passing)
+    keep_alerts(site, LEFT_CALIBRATING, _left_calibrating(site, doubtful), doubtful, now)
+
+
+def _left_calibrating(site: Site, sensors: set[Sensor]) -> set[Sensor]:
+    """Calibration mode ends by the clock, but the monitoring system's own flag could keep gas quiet for ever."""
+    flagged = {one for one in sensors if one.last_quality == Quality.CALIBRATION}
+    if not (flagged := {one for one in flagged if not one.is_calibrating(one.last_time or 0)}):
+        return set()
+    quiet = Alarm.objects.current().open().filter(site=site, basis=Basis.CALIBRATION).order_by()
+    lasting = quiet.filter(end_time__gt=F("start_time") + USUAL_MINUTES * MINUTE)
+    return _among(flagged, lasting.values_list("sensor", flat=True))
 
 
 def _take_down(site: Site, flag: str, sensors: set[Sensor]) -> None:
