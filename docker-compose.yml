@@ -97,6 +97,12 @@ services:
     cpu_shares: 512
     healthcheck: {<<: *check, test: [CMD, minesafety, status, --only, live]}
 
+  analysis:
+    <<: *product
+    command: [work, analysis]
+    cpu_shares: 512
+    healthcheck: {<<: *check, test: [CMD, minesafety, status, --only, analysis]}
+
   files:
     <<: *product
     command: [work, files]

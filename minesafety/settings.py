@@ -71,6 +71,7 @@ RECURRING_JOBS: dict[str, int] = {
     "apps.datasets.amendments.refresh_statistics": 30,
     "worker.tasks.forecast_upkeep.refresh_all": 5,
     "apps.forecasts.retraining.retrain_due": 300,
+    "apps.forecasts.packs.pack_old": 60,
     "worker.tasks.curves_jobs.find_episodes": 20,
     "worker.tasks.curves_jobs.refresh_suggestions": 10,
     "worker.tasks.faults_upkeep.refresh_all": 10,
@@ -79,8 +80,13 @@ RECURRING_JOBS: dict[str, int] = {
     "apps.dashboard.demo.loading.feed": 10,
     "worker.tasks.faults_demo.feed": 30,
 }
-# They run in the live lane, apart from those that could keep a forecast waiting.
-RECURRING_LANES = {"worker.tasks.curves_jobs.find_episodes": "reports"}
+# They run in the live lane, apart from these, which could keep a forecast waiting.
+ANALYSIS_JOBS = [
+    "apps.forecasts.packs.pack_old",
+    "worker.tasks.curves_jobs.find_episodes",
+    "worker.tasks.curves_jobs.refresh_suggestions",
+    "worker.tasks.faults_upkeep.refresh_all",
+]
 
 # Functions that raise alarms and so must wait for no job. Each has a thread of the watchdog's; seconds between calls.
 # Each returns whether all went well.

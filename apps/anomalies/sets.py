@@ -9,7 +9,7 @@ from apps.anomalies.models import Episode, Episodes, Freshness
 from apps.datasets.datasets import get_or_create_dataset
 from apps.datasets.models import Dataset
 from apps.jobs import queue
-from apps.jobs.models import UNFINISHED, Job, Lane
+from apps.jobs.models import UNFINISHED, Job
 from apps.sites.models import Site
 from minesafety.refusal import Refusal
 
@@ -61,7 +61,7 @@ def chosen_episodes(dataset: Dataset, state: str) -> Episodes:
 
 
 def mark_changed(dataset: Dataset) -> None:
-    """Have the live lane revise the set's suggestions now."""
+    """Have a worker revise the set's suggestions now."""
     if not Freshness.objects.filter(dataset=dataset).update(changes=F("changes") + 1):
         Freshness.objects.get_or_create(dataset=dataset)
     transaction.on_commit(lambda: wake(SUGGEST_JOB))
@@ -75,6 +75,6 @@ def wake(function: str) -> None:
     """Run a recurring job ahead of its time. It is one row, so a hundred labels leave no hundred jobs."""
     job = Job.objects.filter(site=None, function=function).first()
     if job is None:
-        queue.enqueue(None, function, function, lane=Lane.LIVE)
+        queue.enqueue_recurring(function)
     elif job.is_finished:
         queue.requeue(job, Job.objects.exclude(state__in=UNFINISHED), deaths=0)

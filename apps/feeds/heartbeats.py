@@ -21,7 +21,8 @@ PARTS = {
     FEEDS: ("The feeds process", "brokers and folders are not read"),
     SCHEDULER: ("The scheduler", "forecasts, models and scheduled reports are not kept up, and lost jobs stay lost"),
     **{lane.value: (f"The {lane.value} worker", "its jobs wait") for lane in Lane},
-    Lane.LIVE.value: ("The live worker", "forecasts and other models are out of date"),
+    Lane.LIVE.value: ("The live worker", "forecasts are out of date"),
+    Lane.ANALYSIS.value: ("The analysis worker", "gas episodes and the scores of machines are out of date"),
 }
 
 

@@ -18,7 +18,8 @@ class Cancelled(BaseException):
 class Lane(models.TextChoices):
     """Each has its own workers, so none waits for another."""
 
-    LIVE = "live"  # forecasts, classification
+    LIVE = "live"  # forecasts, and whatever else is always quick
+    ANALYSIS = "analysis"  # gas episodes and machines, which can take seconds
     FILES = "files"  # imports, re-evaluation, the demo
     REPORTS = "reports"  # a shift ends, whatever is being imported
     TRAIN = "train"

@@ -45,6 +45,10 @@ def enqueue(
     return job
 
 
+def enqueue_recurring(function: str) -> None:
+    enqueue(None, function, function, lane=Lane.ANALYSIS if function in settings.ANALYSIS_JOBS else Lane.LIVE)
+
+
 def requeue(job: Job, rows: QuerySet[Job], in_foreground: bool = False, **changes: Any) -> bool:
     """Put the job back in the queue, if it is still among `rows`."""
     fresh = {"claim": None, "progress": 0, "message": "", "error": "", "cancel_requested": False, "finished_at": None}

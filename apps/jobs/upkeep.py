@@ -8,8 +8,8 @@ import psutil
 from django.conf import settings
 from django.utils import timezone
 
-from apps.jobs.models import UNFINISHED, Job, Lane, State
-from apps.jobs.queue import deliver, enqueue, messages_in, requeue, rescue
+from apps.jobs.models import UNFINISHED, Job, State
+from apps.jobs.queue import deliver, enqueue_recurring, messages_in, requeue, rescue
 
 SILENT_FOR = timedelta(seconds=60)
 # After a change of the clock, or a spell without the database, every job looks silent until its next heartbeat.
@@ -40,7 +40,7 @@ def start_recurring() -> None:
     for function, seconds in settings.RECURRING_JOBS.items():
         job = rows.get(function)
         if job is None:
-            enqueue(None, function, function, lane=Lane.LIVE)
+            enqueue_recurring(function)
         # abs(): a clock that was set back must not put it off.
         elif job.finished_at and abs(now - job.finished_at).total_seconds() >= seconds:
             requeue(job, Job.objects.exclude(state__in=UNFINISHED), deaths=0)

@@ -114,7 +114,7 @@ def test_the_servers_downtime_is_a_gap_and_no_flood(mine, engineer):
 def test_a_dead_worker_and_a_failing_check_are_alarms_and_stop_nothing_else(mine, settings):
     settings.WATCHDOG_CHECKS = ["apps.missing", *settings.WATCHDOG_CHECKS]
     mine.run(120, TAGS[1:], parts=heartbeats.PARTS.keys() - {"live"})
-    dead = "The live worker is not running, so forecasts and other models are out of date."
+    dead = "The live worker is not running, so forecasts are out of date."
     assert mine.open == ["T0 is silent", dead, "The watchdog's check of apps.missing keeps failing."]
     assert health.server_faults() == [dead]
 

@@ -70,7 +70,7 @@ def test_a_lost_feed_is_named_to_administrators_alone(client, admin_client, owne
     said = {check["name"]: check["detail"] for check in owner.get("/api/v1/status/").json()["checks"]}
     assert said["sources"] == f"Test mine: “{FEED}” is lost."
     page = admin_client.get("/status/").text
-    assert "1 of 11 checks does not pass" in page and "&lt;b&gt;" in page and "<b>" not in page
+    assert "1 of 12 checks does not pass" in page and "&lt;b&gt;" in page and "<b>" not in page
 
 
 def test_a_part_that_has_stopped_fails_its_own_check_and_the_command(client):

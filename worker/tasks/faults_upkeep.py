@@ -39,7 +39,7 @@ from worker.tasks.faults_risk import assess
 from worker.tasks.faults_steps import Grid, Rig, fill, rigs_of
 
 logger = logging.getLogger(__name__)
-TURN_SECONDS = 3  # for replaying histories; then forecasts get the lane, and the rest wait for the next turn
+TURN_SECONDS = 3  # for replaying histories; then gas episodes get the lane, and the rest wait for the next turn
 LONGEST_BACKLOG = DAY  # more than this is replayed, which streams it
 MACHINES_A_COMMIT = 100
 SCORE_COLUMNS = ["machine_id", "basis", "read_until", "step", "seen_time", "stale_time", "findings", "recent"]

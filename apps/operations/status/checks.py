@@ -50,7 +50,8 @@ class LaneLoad:
     @property
     def is_stuck(self) -> bool:
         """Waiting behind a night's tuning is normal. A forecast may wait behind nothing."""
-        return self.longest_wait > LONGEST_WAIT.total_seconds() and (self.lane == Lane.LIVE or not self.running)
+        has_short_jobs = self.lane in (Lane.LIVE, Lane.ANALYSIS)
+        return self.longest_wait > LONGEST_WAIT.total_seconds() and (has_short_jobs or not self.running)
 
 
 def run_checks() -> list[Check]:
