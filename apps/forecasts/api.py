@@ -6,7 +6,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from apps.forecasts.current import site_forecasts
+from apps.forecasts.history import Stored
 from apps.forecasts.models import Forecast, Policy, PredictedAlert, Study
+from apps.forecasts.packs import VALUES
 from apps.forecasts.policy import SETTINGS, change_policy, policy_of
 from apps.forecasts.studies import start_backtest, start_comparison
 from apps.forecasts.units import shown
@@ -78,15 +80,14 @@ class Current(SiteAPI):
 class ForecastSerializer(serializers.ModelSerializer):
     sensor = serializers.CharField(source="sensor.tag")
     origin = MineTime()
-    VALUES = ("start", "forecast", "low", "high", "peak", "actual")
 
     class Meta:
         model = Forecast
-        fields = ["sensor", "origin", "version", "start", "forecast", "low", "high", "peak", "actual"]
+        fields = ["sensor", "origin", "version", *VALUES]
 
     def to_representation(self, forecast: Forecast) -> dict[str, Any]:
         row = super().to_representation(forecast)
-        return row | {name: shown(forecast.sensor, row[name], 5) for name in self.VALUES if row[name] is not None}
+        return row | {name: shown(forecast.sensor, row[name], 5) for name in VALUES if row[name] is not None}
 
 
 @extend_schema(parameters=SELECTION)
@@ -106,8 +107,7 @@ class History(SiteAPI, generics.ListAPIView):
         newest = max((sensor.last_time or 0 for sensor in sensors), default=0)
         last = period(self.site, self.request.GET, end=newest)[1]
         start, end = period(self.site, self.request.GET, start=last - DAY)
-        rows = Forecast.objects.filter(sensor__in=sensors, origin__gte=start, origin__lt=end)
-        return rows.order_by("-sensor_id", "-origin").prefetch_related("sensor")
+        return Stored(sensors, start, end)
 
 
 class PredictedAlertSerializer(serializers.ModelSerializer):
@@ -179,8 +179,8 @@ class Backtests(SiteAPI):
 
     @extend_schema(responses={202: StudySerializer})
     def post(self, request: Request, site: str) -> Response:
-        (given := self.get_serializer(data=request.data)).is_valid(raise_exception=True)
-        return Response(StudySerializer(start_backtest(self.site, self.user, given.validated_data)).data, 202)
+        given = self.given(self.serializer_class)
+        return Response(StudySerializer(start_backtest(self.site, self.user, given)).data, 202)
 
 
 class ComparisonSerializer(serializers.Serializer):
@@ -194,5 +194,5 @@ class Comparisons(SiteAPI):
 
     @extend_schema(responses={202: StudySerializer})
     def post(self, request: Request, site: str) -> Response:
-        (given := self.get_serializer(data=request.data)).is_valid(raise_exception=True)
-        return Response(StudySerializer(start_comparison(self.site, self.user, **given.validated_data)).data, 202)
+        given = self.given(self.serializer_class)
+        return Response(StudySerializer(start_comparison(self.site, self.user, **given)).data, 202)

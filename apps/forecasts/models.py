@@ -13,10 +13,11 @@ from minesafety.epoch import MINUTE
 
 TASK = "forecast"
 HORIZON = 20 * MINUTE
+DECIMALS = 5  # of % CH4, to which forecasts are stored
 
 
 class Forecast(models.Model):
-    """The record of one 20-minute forecast, and later of what happened. A row is small: there is one a minute."""
+    """The record of one 20-minute forecast, and later of what happened. After some days it joins a `Pack`."""
 
     sensor = models.ForeignKey(Sensor, models.CASCADE, related_name="forecasts", db_index=False)
     version = models.ForeignKey(ModelVersion, models.RESTRICT, related_name="+", db_index=False)
@@ -32,6 +33,21 @@ class Forecast(models.Model):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["sensor", "origin"], name="one_forecast_per_origin")]
         indexes = [models.Index(fields=["sensor"], condition=models.Q(is_scored=False), name="unscored_forecasts")]
+
+
+class Pack(models.Model):
+    """Scored forecasts of one sensor, day and model. `apps.forecasts.packs` gives the format."""
+
+    sensor = models.ForeignKey(Sensor, models.CASCADE, related_name="+", db_index=False)
+    version = models.ForeignKey(ModelVersion, models.RESTRICT, related_name="+", db_index=False)
+    first_origin = models.BigIntegerField()
+    last_origin = models.BigIntegerField()
+    count = models.IntegerField()
+    format = models.PositiveSmallIntegerField()
+    blob = models.BinaryField()
+
+    class Meta:
+        indexes = [models.Index(fields=["sensor", "last_origin", "first_origin", "count"])]
 
 
 class Outlook(models.Model):

@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 from django.utils import timezone
 
+from apps.forecasts import packs
 from apps.forecasts.alerts import update_alerts
 from apps.forecasts.current import own_outlook
 from apps.forecasts.drift import note_outcome
-from apps.forecasts.models import Forecast, Outlook
+from apps.forecasts.models import DECIMALS, Forecast, Outlook
 from apps.forecasts.units import per_percent
 from apps.sensors.models import Sensor
 from apps.training.models import ModelVersion
@@ -24,7 +25,6 @@ from worker.tasks.forecast_data import grid_for, load_forecaster
 from worker.tasks.forecast_memory import memory_of
 
 LEVELS = ("warning", "alarm")
-DECIMALS = 5  # of % CH4
 
 
 def issue(version: ModelVersion, origins: Mapping[Sensor, int]) -> None:
@@ -46,7 +46,7 @@ def issue(version: ModelVersion, origins: Mapping[Sensor, int]) -> None:
 
 
 def _keep(outlooks: Sequence[Outlook]) -> None:
-    Forecast.objects.bulk_create([_record(each) for each in outlooks if each.leads], ignore_conflicts=True)
+    packs.keep(_record(each) for each in outlooks if each.leads)
     fields = [field.name for field in Outlook._meta.fields if not field.primary_key]
     Outlook.objects.bulk_create(outlooks, update_conflicts=True, unique_fields=["sensor"], update_fields=fields)
 

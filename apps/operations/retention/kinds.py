@@ -10,16 +10,18 @@ from django.db.models import Exists, Max, OuterRef, QuerySet
 from apps.alarms.models import Message
 from apps.alarms.revisions import Progress
 from apps.datasets import uploads
-from apps.forecasts.models import Forecast
+from apps.forecasts.history import Stored
+from apps.forecasts.models import Pack
+from apps.forecasts.packs import trim
 from apps.jobs.models import UNFINISHED, Job, State
 from apps.operations.retention import readings
 from apps.pictures.sets import IMPORT_JOB
 from apps.reports import archive
-from apps.sensors.readings import from_ms
+from apps.sensors.readings import EARLIEST, from_ms
 from apps.sites.models import Site
 from minesafety.refusal import Refusal
 
-ROWS_PER_COMMIT = 2000
+ROWS_PER_COMMIT, PACKS_PER_COMMIT = 2000, 50
 Commits = Generator[Callable[[], int], None, None]  # each deletes a few, and says how many
 
 
@@ -37,6 +39,15 @@ class Kind:
 def _of_rows(
     noun: str, explanation: str, old: Callable[[Site, int], QuerySet[Any]], discard: Callable[[Any], None] | None = None
 ) -> Kind:
+    def commits(site: Site, before: int, progress: Progress) -> Commits:
+        return _deleting(old(site, before), noun, progress, discard)
+
+    return Kind(noun, explanation, lambda site, before: (old(site, before).count(), None), commits)
+
+
+def _deleting(
+    old: QuerySet[Any], noun: str, progress: Progress, discard: Callable[[Any], None] | None = None
+) -> Commits:
     """`discard` is for rows that have files, and takes one at a time."""
 
     def delete(rows: QuerySet[Any]) -> int:
@@ -46,17 +57,22 @@ def _of_rows(
             discard(row)
         return len(found)
 
-    def commits(site: Site, before: int, progress: Progress) -> Commits:
-        rows, size = old(site, before).order_by(), 1 if discard else ROWS_PER_COMMIT
-        for done in range(0, total := rows.count(), size):
-            progress(done / total, f"Deleting {noun}")
-            yield partial(delete, rows.filter(pk__in=list(rows.values_list("pk", flat=True)[:size])))
-
-    return Kind(noun, explanation, lambda site, before: (old(site, before).count(), None), commits)
+    rows, size = old.order_by(), 1 if discard else ROWS_PER_COMMIT
+    for done in range(0, total := rows.count(), size):
+        progress(done / total, f"Deleting {noun}")
+        yield partial(delete, rows.filter(pk__in=list(rows.values_list("pk", flat=True)[:size])))
 
 
-def _forecasts(site: Site, before: int) -> QuerySet[Any]:
-    return Forecast.objects.filter(sensor__in=site.sensors.all(), origin__lt=before)
+def _forecasts(site: Site, before: int, progress: Progress) -> Commits:
+    def delete(ids: list[int]) -> int:
+        return sum(trim(pack, before) for pack in Pack.objects.filter(pk__in=ids))
+
+    old = Stored(sensors := site.sensors.all(), EARLIEST, before)
+    yield from _deleting(old.rows.filter(sensor__in=sensors), "stored forecasts", progress)
+    packs = list(old.packs.filter(sensor__in=sensors).values_list("pk", flat=True))
+    for done in range(0, len(packs), PACKS_PER_COMMIT):
+        progress(done / len(packs), "Deleting older stored forecasts")
+        yield partial(delete, packs[done : done + PACKS_PER_COMMIT])
 
 
 def _jobs(site: Site, before: int) -> QuerySet[Any]:
@@ -85,9 +101,10 @@ def _uploads(site: Site, before: int) -> QuerySet[Any]:
 
 
 KINDS = {
-    "forecasts": _of_rows(
+    "forecasts": Kind(
         "stored forecasts",
         "One a minute for each methane sensor, kept to be scored. Predicted alerts and models stay.",
+        lambda site, before: (len(Stored(site.sensors.all(), EARLIEST, before)), None),
         _forecasts,
     ),
     "jobs": _of_rows(

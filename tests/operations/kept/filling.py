@@ -25,6 +25,8 @@ from apps.datasets.layouts.mapping import Mapping
 from apps.equipment.attachments import attach
 from apps.equipment.log import log_event
 from apps.equipment.register import save_machine
+from apps.forecasts.models import Forecast
+from apps.forecasts.packs import pack_old
 from apps.heating.points import save_point
 from apps.heating.samples import add_sample
 from apps.jobs import runner
@@ -110,6 +112,8 @@ def _models(site, user, scratch, folder):
     printed("train", "faults", "--site", SITE, "--dataset", "runs", "--model", "trees", "--range", "rounds=20")
     with patch.object(timezone, "now", lambda: from_ms(START + (MINUTES + 3) * MINUTE + 5000)):
         refresh_all()  # which stores a live forecast
+    Forecast.objects.filter(sensor__tag="FACE").update(is_scored=True, actual=0.31)
+    pack_old(None)
     printed("export_anomalies", "--site", SITE)
     episode = Episode.objects.filter(sensor__tag="FACE")[0]
     give_label(episode.dataset, {episode.pk: episode.stamp}, "roof_collapse", user)

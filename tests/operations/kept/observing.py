@@ -52,10 +52,14 @@ def facts(token):
     contents = [file.storage.open(file.name).read() for file in (*files, Attachment.objects.get().original)]
     contents += [b"".join(originals.blocks(file)) for file in Import.objects.all()] + [Sighting.objects.get().picture]
     client = Client(headers={"Authorization": f"Token {token}", "Host": "localhost"})
+    client_of_user = Client(headers={"Host": "localhost"})
+    client_of_user.force_login(User.objects.get(username=USER))
+    forecasts = client_of_user.get(f"/api/v1/sites/{SITE}/forecasts/history/").json()
     return {
         "report": [report.state, report.digest, archive.load(report)["facts"], report.signatures.get().name],
         "files": [hashlib.sha256(content).hexdigest() for content in contents],
         "password works": User.objects.get(username=USER).check_password(PASSWORD),
         "alarms by token": client.get(f"/api/v1/sites/{SITE}/alarms/").json()["count"],
+        "forecasts": [[row["sensor"], row["origin"], row["forecast"], row["actual"]] for row in forecasts["results"]],
         "destination": decrypt(Destination.objects.get().url, "Its address"),
     }
