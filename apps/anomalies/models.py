@@ -157,6 +157,10 @@ class Scan(models.Model):
     sources = models.JSONField(default=list)  # that were visible
     revision = models.BigIntegerField(null=True)
     live_chunk = models.BigIntegerField(default=0)  # the newest that it has seen
+    merged = models.JSONField(default=dict)  # by sensor: the end and digest of the last long run of fed readings
+    likest = models.JSONField(default=dict)  # by sensor: those that move most like it at present
+    searched_time = models.BigIntegerField(default=0)  # when fed readings last had their turn
+    deferred = models.JSONField(default=list)  # periods of fed readings that wait for the next
     requested = models.JSONField(default=list)  # periods, kept apart so that a search under way cannot tick them off
     periods = models.JSONField(default=list)  # still to search, as [start, end]
 

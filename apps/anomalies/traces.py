@@ -1,5 +1,7 @@
 """A sensor's stored readings as the models take them: seconds, and values in the standard unit."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from apps.anomalies.points import Points, highest_at_each_time
@@ -33,7 +35,15 @@ def peak_of(readings: Readings, start: int, end: int) -> float | None:
 
 
 def read_with_held(sensor: Sensor, start: int, end: int) -> Readings:
-    return store.read(sensor, start - 1000 * (sensor.hold_seconds or 0), end)
+    return read_each_with_held([sensor], start, end)[sensor]
+
+
+def read_each_with_held(sensors: Sequence[Sensor], start: int, end: int) -> dict[Sensor, Readings]:
+    found = {}
+    for hold in {sensor.hold_seconds for sensor in sensors}:
+        alike = [sensor for sensor in sensors if sensor.hold_seconds == hold]
+        found |= dict(zip(alike, store.read_each(alike, start - 1000 * (hold or 0), end), strict=True))
+    return found
 
 
 def _points(sensor: Sensor, readings: Readings, wanted: np.ndarray) -> Points:

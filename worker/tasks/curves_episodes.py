@@ -5,14 +5,13 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from django.db.models import Max, Min
 
 from apps.anomalies.annotations import annotate_alarms
-from apps.anomalies.models import Episode, Origin
+from apps.anomalies.models import Episode, Episodes, Origin
 from apps.anomalies.points import METHANE_HEIGHT, packed
 from apps.anomalies.sets import mark_changed, own_set
 from apps.anomalies.thresholds import threshold_of
-from apps.anomalies.traces import in_standard_unit, measured_points, peak_of, read_with_held, shown_points
+from apps.anomalies.traces import in_standard_unit, measured_points, peak_of, read_each_with_held, shown_points
 from apps.datasets.models import Dataset
 from apps.sensors.models import Sensor
 from apps.sensors.placements import Whereabouts
@@ -29,41 +28,63 @@ SAME_PEAK = {"rel_tol": 0.1, "abs_tol": 0.05}  # % CH4: another export of the sa
 
 
 class Search:
+    reach = REACH
+
     def __init__(self, site: Site, sensors: list[Sensor], start: int, end: int) -> None:
-        self.site, self.sensors = site, sensors
-        self.start, self.end = start - REACH, end + REACH
-        self.stored = Episode.objects.filter(sensor__site=site).during(self.start, self.end).defer("blob")
-        # Whole episodes are read, but one that has run for days is closed and another takes over from it.
-        span = self.stored.aggregate(first=Min("start_time", default=start), last=Max("end_time", default=end))
-        self.first = max(min(span["first"], self.start), self.start - DAY)
-        self.last = min(max(span["last"], self.end), self.end + DAY)
-        self.airs = list(site.sensors.filter(kind="air_speed"))
-        # With the day before, which shows how the sensors usually move together.
-        self.readings = {
-            each: read_with_held(each, self.first - DAY, self.last + REACH) for each in sensors + self.airs
-        }
-        self.measured = {each: Curve(*measured_points(each, readings)) for each, readings in self.readings.items()}
-        self.means = [cell_means(self.measured[sensor]) for sensor in sensors]
+        self.site, self.sensors, self.searched = site, sensors, sensors
+        self.start, self.end = start - self.reach, end + self.reach
         self.changed = False
+
+    def run(self) -> None:
+        stored = list(self._stored())
+        # Whole episodes are read, but one that has run for days is closed and another takes over from it.
+        self.first = max(min([self.start, *(each.start_time for each in stored)]), self.start - DAY)
+        self.last = min(max([self.end, *(each.end_time for each in stored)]), self.end + DAY)
+        self.readings = read_each_with_held(self.sensors, self._read_from(), self.last + REACH)
+        self.measured = {each: Curve(*measured_points(each, self.readings[each])) for each in self.sensors}
+        self.likest = self._likest()
+        places, by_id = Whereabouts(self.site), {sensor.pk: sensor for sensor in self.sensors}
+        for sensor in self.searched:
+            recorded = places.neighbours(sensor.pk, (self.start + self.end) // 2).nearest_first
+            ids = dict.fromkeys([*(other.pk for other in recorded), *self.likest.get(sensor.pk, ())])
+            near = [by_id[pk] for pk in ids if pk in by_id][: neighbours.NEIGHBOURS]
+            self._search(sensor, near, [episode for episode in stored if episode.sensor_id == sensor.pk])
+        alarms = self.site.alarms.filter(sensor__in=self.searched, end_time__gte=self.start, start_time__lte=self.end)
+        for sensor_id in set(alarms.order_by().values_list("sensor", flat=True)):
+            annotate_alarms(sensor_id, self.start, self.end)
+        if self.changed:
+            mark_changed(self.dataset)
 
     @cached_property
     def dataset(self) -> Dataset:
         return own_set(self.site)
 
-    def run(self) -> None:
-        stored = list(self.stored)
-        places, rows = Whereabouts(self.site), {sensor: row for row, sensor in enumerate(self.sensors)}
-        for row, likest in enumerate(neighbours.closest(self.means)):
-            sensor = self.sensors[row]
-            recorded = places.neighbours(sensor.pk, (self.start + self.end) // 2).nearest_first
-            near = list(dict.fromkeys([*(rows[other] for other in recorded if other in rows), *likest]))[: len(likest)]
-            self._search(row, near, [episode for episode in stored if episode.sensor_id == sensor.pk])
-            annotate_alarms(sensor.pk, self.start, self.end)
-        if self.changed:
-            mark_changed(self.dataset)
+    @cached_property
+    def airs(self) -> dict[Sensor, Curve]:
+        sensors = list(self.site.sensors.filter(kind="air_speed"))
+        start = min(self._read_from(), self.first - 1000 * neighbours.AIR_HISTORY_SECONDS)
+        found = read_each_with_held(sensors, start, self.last + REACH)
+        return {each: Curve(*measured_points(each, found[each])) for each in sensors}
 
-    def _search(self, row: int, near: list[int], stored: list[Episode]) -> None:
-        sensor = self.sensors[row]
+    @cached_property
+    def means(self) -> dict[Sensor, Curve]:
+        return {sensor: cell_means(curve) for sensor, curve in self.measured.items()}
+
+    def _stored(self) -> Episodes:
+        return Episode.objects.filter(sensor__site=self.site).during(self.start, self.end).defer("blob")
+
+    def _read_from(self) -> int:
+        """With the day before, which shows how the sensors usually move together."""
+        return self.first - DAY
+
+    def _likest(self) -> dict[int, list[int]]:
+        ids, rows = [sensor.pk for sensor in self.sensors], neighbours.closest(list(self.means.values()))
+        return {pk: [ids[row] for row in others] for pk, others in zip(ids, rows, strict=True)}
+
+    def _stuck(self, sensor: Sensor, near: list[Sensor]) -> list[Span]:
+        return stuck_spans(self.means[sensor], [self.means[other] for other in near])
+
+    def _search(self, sensor: Sensor, near: list[Sensor], stored: list[Episode]) -> None:
         curve = Curve(*shown_points(sensor, self.readings[sensor]))
         threshold = in_standard_unit(sensor, threshold_of(sensor))
         within = [each for each in stored if self.first <= each.start_time and each.end_time <= self.last]
@@ -74,7 +95,7 @@ class Search:
             _span(each) for each in stored if each not in loose + gone and (each in within or not each.is_withdrawn)
         ]
         found = [(span, Origin.THRESHOLD) for span in exceedances(curve, threshold, fixed)]
-        calm = stuck_spans(self.means[row], [self.means[other] for other in near])
+        calm = self._stuck(sensor, near)
         taken = fixed + [span for span, _ in found]
         found += [(span, Origin.STUCK) for span in calm if not any(map(span.overlaps, taken))]
         for episode in (each for each in within if each not in loose):
@@ -100,7 +121,9 @@ class Search:
             ).update(**fields)
             self.changed = True
 
-    def _fields(self, sensor: Sensor, curve: Curve, span: Span, near: list[int], snap: bool = True) -> dict[str, Any]:
+    def _fields(
+        self, sensor: Sensor, curve: Curve, span: Span, near: list[Sensor], snap: bool = True
+    ) -> dict[str, Any]:
         inside = curve.between(span.start, span.end)
         if not len(inside):
             return WITHDRAWN
@@ -111,7 +134,7 @@ class Search:
             "end_time": end,
             "is_withdrawn": False,
             "peak": peak_of(self.readings[sensor], start, end),
-            "evidence": self._evidence(sensor, curve, span, [self.sensors[other] for other in near]),
+            "evidence": self._evidence(sensor, curve, span, near),
             **packed(shape.times, shape.values, METHANE_HEIGHT),
         }
 
@@ -124,16 +147,14 @@ class Search:
             if said and (other in near or said.rise >= neighbours.UNMISTAKABLE_RISE):
                 heard[other] = said
         heard = dict(sorted(heard.items(), key=lambda pair: (not pair[1].confirms, -pair[1].rise)))
-        airflow = {
-            air.tag: change for air in self.airs if (change := neighbours.airflow_change(self.measured[air], span))
-        }
+        changes = {air.tag: neighbours.airflow_change(speeds, span) for air, speeds in self.airs.items()}
         after = curve.between(np.nextafter(span.end, np.inf), span.end + neighbours.TRAVEL_SECONDS)
         return {
             "neighbours": [other.pk for other in dict.fromkeys([*heard, *near])],
             "confirmed_by": [other.tag for other, said in heard.items() if said.confirms],
             "tested_too": [other.tag for other, said in heard.items() if said.tested_too],
             "quiet": [other.tag for other, said in heard.items() if not said.confirms and not said.tested_too],
-            "airflow": airflow,
+            "airflow": {tag: change for tag, change in changes.items() if change},
             "may_hide_a_tail": neighbours.may_hide_a_tail(curve, span),
             "settled": bool(len(after) and curve.times[-1] >= span.end + neighbours.TRAVEL_SECONDS),
         }

@@ -1,4 +1,4 @@
-"""The live lane's two recurring jobs. Both cost a few queries when there is nothing to do."""
+"""The two recurring jobs, which find episodes and suggest their causes. Idle, each costs a few queries."""
 
 import logging
 import math
@@ -9,44 +9,59 @@ from django.conf import settings
 from filelock import FileLock, Timeout
 
 from apps.anomalies.models import Freshness
-from apps.anomalies.searches import mark_searched, next_period, note_changes
+from apps.anomalies.searches import mark_searched, next_period, note_changes, release_deferred
 from apps.anomalies.sets import OWN_EPISODES, sets_of
 from apps.anomalies.thresholds import learn_normal_maximum, watched_sensors
+from apps.datasets.models import Dataset
 from apps.jobs.models import Job
+from apps.sensors.models import Sensor
 from apps.sites.models import Site
 from minesafety.refusal import Refusal
 from worker.tasks.curves_episodes import Search
-from worker.tasks.curves_suggestions import refresh
+from worker.tasks.curves_glances import glance
 
 logger = logging.getLogger(__name__)
-TURN_SECONDS = 5  # then forecasts get the lane, and a long history is taken up again at the next turn
+TURN_SECONDS = 5  # then other jobs get the lane, and a long history is taken up again at the next turn
 
 
 def find_episodes(job: Job) -> None:
-    for site in Site.objects.filter(sensors__kind="methane").distinct():
+    for site in Site.objects.filter(pk__in=Sensor.objects.filter(kind="methane").values("site")):
         _in_turn(site, catch_up, site, TURN_SECONDS)
 
 
 def refresh_suggestions(job: Job) -> None:
     for freshness in Freshness.objects.select_related("dataset__site"):
-        _in_turn(freshness.dataset.site, refresh, freshness.dataset, time.monotonic() + TURN_SECONDS)
+        _in_turn(freshness.dataset.site, _suggest, freshness.dataset, TURN_SECONDS)
 
 
 def catch_up(site: Site, seconds: float = math.inf) -> None:
     """Cut episodes from all that is new at the site, and suggest their causes."""
-    deadline = time.monotonic() + seconds
     with _lock(site):
-        sensors = list(watched_sensors(site))
-        revised = note_changes(site, sensors)
-        for sensor in sensors:
-            learn_normal_maximum(sensor, afresh=revised)
-        while sensors and (period := next_period(site, sensors)):
-            Search(site, sensors, *period).run()
-            mark_searched(site, *period)
-            if time.monotonic() > deadline:
-                break
+        _search(site, seconds)
         if dataset := sets_of(site).filter(name=OWN_EPISODES).first():
-            refresh(dataset, time.monotonic() + seconds)
+            _suggest(dataset, seconds)
+
+
+def _search(site: Site, seconds: float) -> None:
+    """With a limit of time it is one turn of many, and so may leave calm readings for a later one."""
+    deadline, sensors = time.monotonic() + seconds, list(watched_sensors(site))
+    news = note_changes(site, sensors)
+    for sensor in sensors:
+        learn_normal_maximum(sensor, afresh=news.is_revised)
+    if not (is_present := release_deferred(site, at_once=seconds == math.inf or news.is_revised)):
+        glance(site, sensors, news.arrivals)
+    while sensors and (period := next_period(site, sensors)):
+        (search := Search(site, sensors, *period)).run()
+        mark_searched(site, *period, likest=search.likest if is_present else None)
+        is_present = False
+        if time.monotonic() > deadline:
+            break
+
+
+def _suggest(dataset: Dataset, seconds: float) -> None:
+    from worker.tasks.curves_suggestions import refresh  # imports torch, which a mine with no episodes does without
+
+    refresh(dataset, time.monotonic() + seconds)
 
 
 def _lock(site: Site) -> FileLock:

@@ -10,10 +10,11 @@ from worker.ml.curves.episodes import Span, exceedances
 from worker.ml.curves.resample import standardised
 
 TRAVEL_SECONDS = 20 * 60  # 1,200 m at 1 m/s
-HISTORY_SECONDS = 2 * 3600
+HISTORY_SECONDS, AIR_HISTORY_SECONDS = 2 * 3600, 6 * 3600
 LEAST_RISE, ENOUGH_RISE = 0.1, 0.3  # % CH4 on a quiet neighbour, and on any neighbour
 UNMISTAKABLE_RISE = 0.4  # on a sensor anywhere in the mine
 NEIGHBOURS = 7
+FALLEN = 0.5  # of the usual air speed
 COARSE_SECONDS = 90
 TEST_GAS_RISE = 0.7
 TEST_GAS_SECONDS = 10 * 60
@@ -133,10 +134,12 @@ def may_hide_a_tail(own: Curve, span: Span) -> bool:
 def airflow_change(air: Curve, span: Span) -> str:
     """Whether the air "reversed" or "fell" around the episode, which explains real gas. Empty if it did neither."""
     during = air.between(span.start - TRAVEL_SECONDS, span.end)
-    known = air.between(span.start - 3 * HISTORY_SECONDS, span.start - TRAVEL_SECONDS)
+    known = air.between(span.start - AIR_HISTORY_SECONDS, span.start - TRAVEL_SECONDS)
     if not len(during) or not len(known) or abs(usual := np.median(known.values)) < 0.15:
+        return ""
+    if (during.values / usual).min() >= FALLEN:
         return ""
     share = np.quantile(during.values / usual, 0.25)  # sustained, unlike an anemometer's own dropout
     if len(within := air.between(span.start, span.end)) >= 3:  # the gas may come as soon as the air changes
         share = min(share, np.median(within.values / usual))
-    return "reversed" if share < -0.1 else "fell" if share < 0.5 else ""
+    return "reversed" if share < -0.1 else "fell" if share < FALLEN else ""

@@ -38,14 +38,19 @@ def stuck_spans(own: Curve, neighbours: list[Curve]) -> list[Span]:
     edges = np.arange(own.times[0] // CELL, own.times[-1] // CELL + 2) * CELL
     cells = _windows(own, edges)
     swing = np.ptp(cells, axis=1)
+    if not (swing <= STILL).any():
+        return []
     # Without its two highest cells and its lowest, so that a neighbour's calibration is not movement.
     theirs = np.array([_windows(neighbour, edges) for neighbour in neighbours])
     ordered = np.sort(theirs, axis=2)
     moved = np.where(np.isnan(ordered[..., -1]), np.nan, ordered[..., -3] - ordered[..., 1])
+    if not (moved >= MOVING).any():
+        return []
     ratios = np.array([_usual_ratio(swing, each) for each in moved])
-    likeness = np.array([_likeness(cells[:, 0], each[:, 0]) for each in theirs])
-    shared = (moved[likeness.argmax()] <= STILL) & (likeness.max() >= TWIN)
-    flagged = _covered(cells, _missed(swing, moved, ratios), shared) | _frozen(swing, np.any(moved >= MOVING, axis=0))
+    flagged, missed = _frozen(swing, np.any(moved >= MOVING, axis=0)), _missed(swing, moved, ratios)
+    if missed.any():
+        likeness = np.array([_likeness(cells[:, 0], each[:, 0]) for each in theirs])
+        flagged |= _covered(cells, missed, (moved[likeness.argmax()] <= STILL) & (likeness.max() >= TWIN))
     # With no history to learn from, only a sensor that never rests at zero is expected to follow, and for hours on end.
     if np.median(own.values) > 0 and not ratios.any():
         never_followed = ~((moved >= MOVING) & (swing > 0)).any(1)
