@@ -11,6 +11,7 @@ from unittest.mock import patch
 import numpy as np
 from django.contrib.auth.models import User
 from django.core.files.base import ContentFile
+from django.db import transaction
 from django.utils import timezone
 
 from apps.alarms.alerts import raise_alert
@@ -34,7 +35,10 @@ from apps.equipment.sets import import_runs
 from apps.equipment.uploads import PREDICT_JOB
 from apps.feeds.replays import create_replay
 from apps.fire import events
+from apps.fire.calm import CalmWeeks, weeks
 from apps.fire.cameras import save_camera
+from apps.fire.inputs import inputs_of
+from apps.fire.judging import within_readings
 from apps.fire.models import Camera, Origin, Outcome, Zone
 from apps.fire.zones import save_zone
 from apps.forecasts.models import Forecast, PredictedAlert
@@ -227,7 +231,7 @@ def curves(mine: Mine) -> None:
     labelled = dataset.episodes.labelled().values_list("pk", "label")
     Label.objects.bulk_create(Label(episode_id=pk, name=name, by="Simulation") for pk, name in labelled)
     note_changes(mine.site, list(watched_sensors(mine.site)))
-    Scan.objects.filter(site=mine.site).update(periods=[])
+    Scan.objects.filter(site=mine.site).update(periods=[], deferred=[])
 
 
 def _copy_curves(mine: Mine, episodes: list[Episode]) -> None:
@@ -248,6 +252,7 @@ def fire(mine: Mine) -> None:
     for district, number in product(range(mine.districts), range(4)):
         name, tags = f"Belt {district + 1}.{number + 1}", [tag_of(district, k, number) for k in ("co", "temperature")]
         zone = save_zone(Zone(site=site), mine.user, name, tags)
+        mark_as_judged(zone)
         cameras.append(save_camera(Camera(site=site), mine.user, name=name, zone=zone))
     for number, time in mine.times(30):
         camera = in_turn(cameras, number)
@@ -260,6 +265,14 @@ def fire(mine: Mine) -> None:
     for number, _ in mine.times(50):
         pixels = np.random.default_rng(number).integers(255, size=(32, 32, 3), dtype=np.uint8)
         add_hard_negative(site, to_jpeg(pixels), f"simulated-{number}.jpg", mine.user)
+
+
+def mark_as_judged(zone: Zone) -> None:
+    """Its history, as the server would have done when the zone was new."""
+    calm = CalmWeeks(zone, inputs := inputs_of(zone))
+    with transaction.atomic():
+        for week in weeks(*within_readings(inputs)):
+            calm.add(*week)
 
 
 def heating(mine: Mine) -> None:

@@ -99,6 +99,7 @@ def feed(site: Site, time: int, is_surging: bool = False) -> None:
     batch = store.Batch(np.arange(len(tags)), Readings.of([time] * len(tags), values.round(2)))
     ingest_batch(site, list(tags), batch, http_feed(site, None).pk)
     site.feeds.update(heard_at=time)
+    site.cameras.update(heard_time=time)
 
 
 def rows_of(query: Any) -> list[dict[str, Any]]:

@@ -5,7 +5,7 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.db import transaction
 
-from apps.alarms.alerts import clear_alert, raise_alert
+from apps.alarms.alerts import clear_alert, open_keys, raise_alert
 from apps.feeds.models import Outage
 from apps.fire.models import CAMERA_SILENT_AFTER, Camera
 from apps.sensors.readings import now_ms
@@ -74,11 +74,13 @@ def watch_cameras() -> None:
     now = now_ms()
     if Outage.objects.filter(end_time__range=(now - CAMERA_SILENT_AFTER, now)).exists():
         return  # nobody was listening, and their edge processes have yet to call again
-    for camera in Camera.objects.exclude(heard_time=None).select_related("site", "zone"):
+    cameras = Camera.objects.exclude(heard_time=None).select_related("site", "zone").defer("zone__calm_weeks")
+    alerted = {site: open_keys(site, "fire") for site in {camera.site for camera in cameras}}
+    for camera in cameras:
         if trouble := camera.trouble(now):
             title, url = f"The fire camera {camera} is dead", camera.zone.get_absolute_url()
             raise_alert(
                 camera.site, camera.alert_key, title, kind="fire", level="warning", time=now, url=url, detail=trouble
             )
-        else:
+        elif camera.alert_key in alerted[camera.site]:
             clear_alert(camera.site, camera.alert_key, now)

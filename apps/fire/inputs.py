@@ -30,14 +30,14 @@ class Input:
     def hold(self) -> int | None:
         return self.sensor.hold_seconds * 1000 if self.sensor.hold_seconds else None
 
-    def raw(self, start: int, end: int) -> tuple[np.ndarray, np.ndarray]:
+    def raw(self, start: int, end: int, view: store.View = store.PUBLISHED) -> tuple[np.ndarray, np.ndarray]:
         """Times, and values in the sensor's own unit. The reading that still holds at `start` is among them."""
-        readings = store.read(self.sensor, start - (self.hold or 0), end + 1)
+        readings = store.read(self.sensor, start - (self.hold or 0), end + 1, view)
         values = np.where(readings.qualities == Quality.OVER_RANGE, OVER_RANGE, readings.values)
         return readings.times, np.where(readings.measured, values, np.nan)
 
-    def series(self, start: int, end: int, spreads: Spreads) -> Series:
-        times, values = self.raw(start, end)
+    def series(self, start: int, end: int, spreads: Spreads, view: store.View = store.PUBLISHED) -> Series:
+        times, values = self.raw(start, end, view)
         return Series.of(self.source, times, values, self.hold, spreads, self.scale, self.offset)
 
     def spreads(self, start: int, end: int) -> Spreads:

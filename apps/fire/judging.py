@@ -5,13 +5,17 @@ restarts and two workers at once are all met the same way: by judging again.
 """
 
 import logging
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field
+from functools import cached_property
 from typing import Any
 
 from django.contrib.auth.models import User
+from django.db import transaction
 
 from apps.fire import events
+from apps.fire.calm import CalmWeeks, weeks
 from apps.fire.inputs import Input, Spreads, inputs_of
 from apps.fire.models import FireEvent, Origin, Zone
 from apps.jobs.models import Job
@@ -28,7 +32,6 @@ logger = logging.getLogger(__name__)
 HISTORY_JOB = "apps.fire.judging.judge_history"
 LOOK_BACK = SAME_EVENT + 5 * MINUTE  # so that a spell which has outlasted its closing is seen to be the same
 SWEEP_EVERY, SWEEP_BACK = 10 * MINUTE, DAY  # for readings that arrive out of order
-PIECE = 7 * DAY
 MARK_EVERY = 20 * SECOND
 
 
@@ -50,21 +53,43 @@ class Progress:
         return {int(day): spread for day, spread in self.spreads.get(str(one.sensor.pk), {}).items()}
 
 
+class Round:
+    """What the zones that are judged together would otherwise each ask the database."""
+
+    def __init__(self, zones: Sequence[Zone], now: int) -> None:
+        self.zones, self.now = zones, now
+
+    @cached_property
+    def imports(self) -> dict[int, list[int]]:
+        """By site."""
+        found = defaultdict(list)
+        visible = Source.objects.filter(is_live=False, state=Source.State.VISIBLE)
+        for site, pk in visible.order_by("pk").values_list("site", "pk"):
+            found[site].append(pk)
+        return found
+
+    @cached_property
+    def view(self) -> store.View:
+        sensors = {sensor for zone in self.zones if _has_moved(zone) for sensor in zone.sensors.all()}
+        return store.Fetched(list(sensors), self.now - WARM_UP - 2 * LOOK_BACK)
+
+
 def judge_zones() -> bool:
     """One of `settings.WATCHDOG_LOOPS`."""
-    went_well = True
-    for zone in Zone.objects.select_related("site").prefetch_related("sensors"):
+    zones = list(Zone.objects.select_related("site").prefetch_related("sensors").defer("calm_weeks"))
+    together, judged = Round(zones, now_ms()), {}
+    for zone in zones:
         try:
-            judge_live(zone, now_ms())
+            judged[zone] = asdict(judge_live(zone, together))
         except Exception:  # it shows as not judged, and the other zones still are
             logger.exception("The fire zone %s could not be judged", zone.pk)
-            went_well = False
-    return went_well
+    _mark(judged, together.now)
+    return len(judged) == len(zones)
 
 
-def judge_live(zone: Zone, now: int) -> None:
-    inputs, progress = inputs_of(zone), Progress.of(zone)
-    _queue_imports(zone, inputs, progress)
+def judge_live(zone: Zone, together: Round) -> Progress:
+    inputs, progress, now = inputs_of(zone), Progress.of(zone), together.now
+    _queue_imports(zone, inputs, progress, together.imports[zone.site_id])
     lasts = {str(one.sensor.pk): one.sensor.last_time for one in inputs}
     newest = {pk: min(time, now + CLOCK_ERROR) for pk, time in lasts.items() if time is not None}
     is_sweep = abs(now - progress.swept) >= SWEEP_EVERY
@@ -77,13 +102,26 @@ def judge_live(zone: Zone, now: int) -> None:
             start = end - SWEEP_BACK
         if is_sweep or start < end - SWEEP_BACK:
             progress.swept, progress.spreads = now, _spreads(inputs, start, end)
-        _record(
-            zone, inputs, [one.series(start - WARM_UP, end, progress.spreads_of(one)) for one in inputs], start, end
-        )
+        series = [one.series(start - WARM_UP, end, progress.spreads_of(one), together.view) for one in inputs]
+        _record(zone, inputs, series, start, end)
         progress.newest = newest
-    if asdict(progress) != zone.progress or abs(now - (zone.judged_time or 0)) >= MARK_EVERY:
-        unchanged = Zone.objects.filter(pk=zone.pk, changed_time=zone.changed_time)
-        unchanged.update(progress=asdict(progress), judged_time=now)
+    return progress
+
+
+def _has_moved(zone: Zone) -> bool:
+    judged = zone.progress.get("newest", {})
+    return any(sensor.last_time != judged.get(str(sensor.pk)) for sensor in zone.sensors.all())
+
+
+def _mark(judged: dict[Zone, dict[str, Any]], now: int) -> None:
+    """In one commit, as each would wait for the disk."""
+    due = [one for one in judged if judged[one] != one.progress or abs(now - (one.judged_time or 0)) >= MARK_EVERY]
+    if not due:
+        return
+    with transaction.atomic():
+        for zone in due:
+            unchanged = Zone.objects.filter(pk=zone.pk, changed_time=zone.changed_time)
+            unchanged.update(progress=judged[zone], judged_time=now)
 
 
 def queue_history(
@@ -101,14 +139,22 @@ def judge_history(job: Job, pk: int, start: int, end: int) -> dict[str, Any]:
 
 def judge_period(zone: Zone, start: int, end: int, report: Callable[[float, str], None]) -> list[FireEvent]:
     inputs, found = inputs_of(zone), []
-    ends = [time for one in inputs for time in (one.sensor.first_time, one.sensor.last_time) if time is not None]
-    start, end = max(start, min(ends, default=LATEST)), min(end, max(ends, default=EARLIEST) + 1)
-    for first in range(start, end, PIECE):
+    calm, (start, end) = CalmWeeks(zone, inputs), within_readings(inputs, start, end)
+    for first, last in weeks(start, end):
+        if calm.has(first, last):
+            continue
         report((first - start) / (end - start), "Reading the zone's sensors")
-        last = min(first + PIECE, end) - 1
-        if any(len(store.read(one.sensor, first, last + 1)) for one in inputs):
-            found += _record(zone, inputs, _series(inputs, first, last), first, last)
+        has_readings = any(len(store.read(one.sensor, first, last + 1)) for one in inputs)
+        if has_readings and (signs := _record(zone, inputs, _series(inputs, first, last), first, last)):
+            found += signs
+        else:
+            calm.add(first, last)
     return found
+
+
+def within_readings(inputs: list[Input], start: int = EARLIEST, end: int = LATEST) -> tuple[int, int]:
+    ends = [time for one in inputs for time in (one.sensor.first_time, one.sensor.last_time) if time is not None]
+    return max(start, min(ends, default=LATEST)), min(end, max(ends, default=EARLIEST) + 1)
 
 
 def judgment_of(zone: Zone, start: int, end: int) -> Judgment | None:
@@ -143,9 +189,7 @@ def _origin(zone: Zone, inputs: list[Input], spell: Spell) -> str:
     return Origin.LIVE if any(map(len, reads)) else Origin.HISTORY
 
 
-def _queue_imports(zone: Zone, inputs: list[Input], progress: Progress) -> None:
-    visible = zone.site.sources.filter(is_live=False, state=Source.State.VISIBLE)
-    imports = sorted(visible.values_list("pk", flat=True))
+def _queue_imports(zone: Zone, inputs: list[Input], progress: Progress, imports: list[int]) -> None:
     if inputs and not zone.progress:  # it is new, or has been changed
         queue_history(zone, None)
     elif fresh := set(imports) - set(progress.imports):

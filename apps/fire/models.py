@@ -40,6 +40,7 @@ class Zone(models.Model):
     changed_by = models.ForeignKey(USER, models.SET_NULL, null=True, related_name="+")
     judged_time = models.BigIntegerField(null=True)
     progress = models.JSONField(default=dict)  # see `judging.Progress`; it can always be thrown away
+    calm_weeks = models.JSONField(default=dict)  # see `calm.CalmWeeks`; so can this
 
     class Meta:
         ordering = ["name"]

@@ -57,9 +57,11 @@ def sensor_evidence(series: Series, ticks: np.ndarray, rule: Rule) -> Evidence:
     alive = ~np.isnan(values)
     if rule.name == PAPER:
         over = values >= rule.limits[series.source]
-        said: tuple[np.ndarray, ...] = (1.0 * over, 1.0 * over, over)
+        said: tuple[np.ndarray, np.ndarray, np.ndarray] = (1.0 * over, 1.0 * over, over)
     else:
         said = _by_rise(series, ticks, values, rule)
+    if not any(array.any() for array in said):
+        return Evidence(*said, alive)
     # A fire destroys sensors, so a dead one goes on saying what it said last.
     last_alive = np.maximum.accumulate(np.where(alive, np.arange(len(ticks)), 0))
     strength, alone, over = (array[last_alive] for array in said)
@@ -69,13 +71,20 @@ def sensor_evidence(series: Series, ticks: np.ndarray, rule: Rule) -> Evidence:
 def _by_rise(
     series: Series, ticks: np.ndarray, values: np.ndarray, rule: Rule
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    source = series.source
+    source, nothing = series.source, (np.zeros(len(ticks)), np.zeros(len(ticks)), np.zeros(len(ticks), bool))
+    lowest, highest = np.fmin.reduce(series.values, initial=np.inf), np.fmax.reduce(series.values, initial=-np.inf)
+    # The two early returns only spare work: the baseline never leaves the range of the values.
+    is_under = source == HEAT or highest < rule.limits[source]
+    if is_under and highest - lowest <= rule.rises[source]:
+        return nothing
     usual, margin = baseline(values, rule.rises[source], MEMORIES[source])
     needed = np.maximum(rule.rises[source], margin)
     if source != HEAT:
         needed = np.maximum(needed, usual_swing(series.spreads, ticks))
     level = series.on(ticks, rolling_least(series.values, _readings_to_agree(series.step)))
     rises = (level - usual) / needed
+    if is_under and not (rises > 1).any():
+        return nothing
     strength = membership(rises, 1, WIDTH)
     strength[strength < FAINTEST] = 0
     if source == HEAT:  # no limit counts here, as 30 °C is ordinary air in a deep mine

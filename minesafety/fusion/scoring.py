@@ -11,6 +11,7 @@ from minesafety.fusion.evidence import Evidence, membership, zone_evidence
 from minesafety.fusion.rule import CASES, CO, DEFAULT, PAPER, SMOKE, Rule
 from minesafety.fusion.series import Series, ticks_between
 
+METHOD = 1  # raise it with any change to what counts as a sign, so that history is judged again
 GAMMA = 0.3
 # Unbounded, the threshold would sink to nothing in a quiet mine, and climb past a steady fire.
 BOUNDS = {DEFAULT: (0.5, 0.7), PAPER: (0.8, 0.88)}

@@ -1,6 +1,7 @@
 import csv
 import io
 import threading
+from unittest.mock import Mock
 
 import pytest
 from django.core.management import call_command
@@ -11,14 +12,16 @@ from apps.feeds.management.commands import watchdog
 from apps.feeds.models import Outage
 from apps.fire import events
 from apps.fire.cameras import watch_cameras
-from apps.fire.judging import judge_live, judge_zones
+from apps.fire.judging import Round, judge_live, judge_zones
 from apps.fire.models import Zone
 from apps.fire.summary import summary
+from apps.fire.zones import save_zone
 from apps.pictures.models import Picture
 from apps.sensors.readings import Readings, now_ms
 from apps.sites.models import Role
 from apps.sites.sites import create_site
 from apps.sites.tokens import create_token
+from minesafety.fusion.scoring import judge_sensors
 from tests.fire.conftest import API, air, feed
 from tests.fire.scenes import BOX, sighting
 from tests.history import MINUTE, START, upload
@@ -67,7 +70,7 @@ def test_readings_that_arrive_late_and_out_of_order_are_judged(site, zone):
     feed(site, now, burning=0)
     judge_zones()
     feed(site, now - 120 * MINUTE)
-    judge_live(Zone.objects.get(), now + 11 * MINUTE)
+    judge_live(zone := Zone.objects.get(), Round([zone], now + 11 * MINUTE))
     assert site.fire_events.get().origin == "live"
 
 
@@ -92,6 +95,23 @@ def test_imported_history_is_judged_by_itself_and_pages_nobody(site, zone, run_j
     call_command("export_fire_events", site=site.slug, stdout=(out := io.StringIO()), stderr=io.StringIO())
     rows = list(csv.DictReader(out.getvalue().splitlines()))
     assert [(row["start"][11:16], row["smoke"]) for row in rows] == [("07:58", "0.125"), ("17:58", "0.125")]
+
+
+def test_a_calm_week_is_judged_again_only_when_its_readings_or_the_rule_change(site, zone, monkeypatch):
+    def judged():
+        judging.reset_mock()
+        call_command("export_fire_events", site=site.slug, stdout=io.StringIO(), stderr=io.StringIO())
+        return judging.call_count, site.fire_events.count()
+
+    monkeypatch.setattr("apps.fire.judging.judge_sensors", judging := Mock(wraps=judge_sensors))
+    for sensor in site.sensors.all():
+        upload(sensor, air(START, burning=0)[sensor.tag])
+    assert [judged(), judged()] == [(1, 0), (0, 0)]
+    save_zone(Zone.objects.get(), None, rises={"temperature": 2.5})
+    assert [judged(), judged()] == [(1, 0), (0, 0)]
+    for sensor in site.sensors.all():
+        upload(sensor, air(START)[sensor.tag])
+    assert judged() == (1, 1)
 
 
 def test_a_camera_alone_asks_for_verification_until_it_is_accepted(site, zone, edge, engineer):
