@@ -12,11 +12,23 @@ from apps.sites.sites import create_site
 from benchmarks import servers
 
 PATIENCE_MS = 60_000  # other tests share the cores
+LONGEST = ("tests/test_", "tests/survival/", "tests/operations/", "tests/jobs/", "tests/training/")
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=50, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+
+def pytest_xdist_auto_num_workers():
+    """One more than there are cores, since tests often wait for a server."""
+    return (os.cpu_count() or 1) + 1
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    """Files are handed out in this order. Were a long one last, the other workers would sit idle."""
+    items.sort(key=lambda item: not item.nodeid.startswith(LONGEST))
 
 
 def require(found, what):

@@ -61,7 +61,7 @@ def test_through_the_commands(installation, shared, tmp_path):
     check_day((tmp_path / "day.pdf").read_bytes(), rows_of(run("export_readings", *period)), shared)
 
 
-@pytest.mark.parametrize(("mode", "model"), [("installation", "linear"), ("scaled_installation", "scba")])
+@pytest.mark.parametrize(("mode", "model"), [("installation", "linear"), ("scaled_installation", "mlp")])
 def test_through_the_api(mode, model, shared, request):
     installation = request.getfixturevalue(mode)
     with installation.serve() as server:
