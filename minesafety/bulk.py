@@ -74,6 +74,11 @@ class JsonList(Func):
         return self.as_sql(compiler, connection, template="json_agg(%(expressions)s)::text")
 
 
+def as_columns(query: QuerySet[Any, Any], *fields: Any) -> list[list[Any]]:
+    """Each of these fields of all the rows, in no set order. They hold whole numbers or text."""
+    return [json.loads(text or "[]") for text in query.order_by().values_list(*map(JsonList, fields)).get()]
+
+
 def as_standard_json(text: str | None) -> str:
     """PostgreSQL makes no list of no rows, and older SQLite spells infinity in its own way."""
     return (text or "[]").replace("Inf,", "Infinity,").replace("Inf]", "Infinity]")

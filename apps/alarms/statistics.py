@@ -1,21 +1,22 @@
 """How heavy the alarm load is, by the measures of ISA-18.2. Times are milliseconds since 1970."""
 
-import json
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import count
 from typing import Any, NamedTuple
 
 import numpy as np
-from django.db.models import Case, Count, F, Max, Min, Q, QuerySet, When
+from django.db.models import Case, Count, F, Max, Min, Q, When
 
-from apps.alarms.models import RANKS, Alarm, Alert, Basis, now_ms
+from apps.alarms.models import RANKS, Alarm, Alert, Basis
 from apps.alarms.models.plans import LEVELS
 from apps.sensors import charts
+from apps.sensors.readings import now_ms
 from apps.sensors.selection import period
 from apps.sites.models import Site
-from minesafety.bulk import JsonList, Milliseconds, as_standard_json
+from minesafety.bulk import Milliseconds, as_columns
 from minesafety.epoch import DAY, MINUTE
 
 INTERVAL = 10 * MINUTE
@@ -94,10 +95,10 @@ class Statistics:
         self.end = min(period(site, options, end=last)[1], last)
         self.start = min(max(period(site, options, start=self.end - USUAL_PERIOD)[0], first), self.end)
         begun = {"site": site, "start_time__gte": self.start, "start_time__lt": self.end}
-        exceedances = Alarm.objects.current().filter(**begun).exclude(basis=Basis.CALIBRATION).order_by()
+        exceedances = Alarm.objects.current().filter(**begun).exclude(basis=Basis.CALIBRATION)
         self._alerts = Alert.objects.filter(**begun).order_by()
-        *of_exceedances, historical = _columns(exceedances, "sensor", "level", "start_time", LIVE_WAIT, "is_historical")
-        both = zip(of_exceedances, _columns(self._alerts, "key", "level", "start_time", WAIT), strict=True)
+        *measured, historical = as_columns(exceedances, "sensor", "level", "start_time", LIVE_WAIT, "is_historical")
+        both = zip(measured, as_columns(self._alerts, "key", "level", "start_time", WAIT), strict=True)
         self._sources, self._levels, starts, self._waits = (first + second for first, second in both)
         self._starts = np.array(starts, np.int64)
         self._times = np.sort(self._starts)
@@ -154,9 +155,8 @@ class Statistics:
 
     @cached_property
     def _points(self) -> list[Point]:
-        numbers: dict[tuple[int | str, str], int] = {}
-        pairs = zip(self._sources, self._levels, strict=True)
-        owners = np.array([numbers.setdefault(pair, len(numbers)) for pair in pairs], np.int64)
+        numbers: dict[tuple[int | str, str], int] = defaultdict(count().__next__)  # in order of first appearance
+        owners = np.fromiter(map(numbers.__getitem__, zip(self._sources, self._levels, strict=True)), np.int64)
         each = zip(numbers, np.bincount(owners).tolist(), most_in_a_minute(owners, self._starts).tolist(), strict=True)
         return [Point(*pair, alarms, most) for pair, alarms, most in each]
 
@@ -195,11 +195,6 @@ class Statistics:
             "shapes": [flood_line],
         }
         return {"data": [bars], "layout": layout}
-
-
-def _columns(rows: QuerySet[Any], *fields: Any) -> list[list[Any]]:
-    """Each field of all the rows. A year has 50,000, which would take several times as long row by row."""
-    return [json.loads(as_standard_json(text)) for text in rows.values_list(*map(JsonList, fields)).get()]
 
 
 def _span(site: Site) -> tuple[int, int]:

@@ -101,7 +101,7 @@ def _facts(report: Report) -> list[Cell]:
     numbers = [
         *([("At cut-off level", counts["cutoff"], "cutoff")] if "cutoff" in counts else []),
         *(("Alarms", counts["alarm"], "alarm"), ("Warnings", counts["warning"], "warning")),
-        ("With no cause", report.alarms.filter(cause="").count(), "attention"),
+        ("With no cause", sum(report.onsets.lack_cause), "attention"),
         ("Other alarms", report.alerts.count(), "attention"),
         ("Under 99% coverage", incomplete, "attention"),
     ]

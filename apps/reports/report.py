@@ -2,13 +2,14 @@
 
 import hashlib
 import json
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, time, timedelta
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Q, QuerySet
 
 from apps.alarms.models import Alarm, Alarms, Alert
 from apps.feeds import health
@@ -21,9 +22,19 @@ from apps.sensors.placements import Whereabouts
 from apps.sensors.readings import from_ms
 from apps.sites.models import Site
 from apps.training.versions import listed_versions
+from minesafety.bulk import as_columns
 from minesafety.refusal import Refusal
 
 MOST_NEIGHBOURS = 8
+
+
+class Onsets(NamedTuple):
+    """Exceedances in brief, as columns."""
+
+    ids: list[int]
+    times: list[int]
+    levels: list[str]
+    lack_cause: list[bool]
 
 
 @dataclass
@@ -167,8 +178,13 @@ class Report:
         return self._of_its_sensors(rows).order_by("start_time", "pk")
 
     @cached_property
+    def onsets(self) -> Onsets:
+        """Of `alarms`, for all that counts or ranks them, since finding them takes a search of every earlier one."""
+        return Onsets(*as_columns(self.alarms, "pk", "start_time", "level", Q(cause="")))
+
+    @cached_property
     def alarm_counts(self) -> dict[str, int]:
-        return {"alarm": 0, "warning": 0} | dict(self.alarms.order_by().values_list("level").annotate(Count("pk")))
+        return {"alarm": 0, "warning": 0} | Counter(self.onsets.levels)
 
     @property
     def alerts(self) -> QuerySet[Alert]:

@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from django.db.models import Count, QuerySet
@@ -32,12 +32,14 @@ NONE_FOUND = "None was registered. That says nothing of the time without data."
 
 def exceedances(report: Report, most: int) -> Table:
     columns = [START, LEVEL, SENSOR, PEAK, LIMIT, LASTED_AND_OVER, ANSWER]
+    ids, times, levels, _ = report.onsets
+    worst = [pk for *_, pk in sorted(zip([-RANKS[level] for level in levels], times, ids, strict=True))[:most]]
+    found = Alarm.objects.select_related("acknowledged_by").in_bulk(worst)
     rows = [
         [_start(one), _level(one), _sensor(report, one), _peak(one), _limit(one), _lasted(one), _answer(one)]
-        for one in _worst(report, report.alarms, most)
+        for one in _oldest_first(report, found.values())
     ]
-    total = sum(report.alarm_counts.values())
-    return table("Exceedances", columns, rows, sheet="Alarms", total=total, empty=NONE_FOUND, remark=THROUGH_GAPS)
+    return table("Exceedances", columns, rows, sheet="Alarms", total=len(ids), empty=NONE_FOUND, remark=THROUGH_GAPS)
 
 
 def superseded(report: Report, most: int) -> Table:
@@ -105,10 +107,10 @@ def by_part(report: Report) -> Table:
     while parts[-1].end < report.end:
         parts.append(report_around(report.site, kind, parts[-1].end))
     starts, counts = [part.start for part in parts], [Counter[str]() for _ in parts]
-    for start, level, cause in report.alarms.order_by().values_list("start_time", "level", "cause"):
+    for _, start, level, lacks_cause in zip(*report.onsets, strict=True):
         count = counts[bisect_right(starts, start, lo=1) - 1]
         count[level] += 1
-        count["unexplained"] += not cause
+        count["unexplained"] += lacks_cause
     levels = ("cutoff", "alarm", "warning")
     rows = [
         [
@@ -125,12 +127,14 @@ def by_part(report: Report) -> Table:
 
 
 def _worst(report: Report, rows: QuerySet[Any], most: int) -> list[Any]:
-    """Oldest first."""
-    chosen = _with_sensors(report, rows.select_related("acknowledged_by").order_by(RANK.desc(), "start_time")[:most])
-    return sorted(chosen, key=lambda entry: (entry.start_time, RANKS[entry.level]))
+    return _oldest_first(report, rows.select_related("acknowledged_by").order_by(RANK.desc(), "start_time")[:most])
 
 
-def _with_sensors(report: Report, rows: QuerySet[Any]) -> Sequence[Any]:
+def _oldest_first(report: Report, rows: Iterable[Any]) -> list[Any]:
+    return sorted(_with_sensors(report, rows), key=lambda entry: (entry.start_time, RANKS[entry.level], entry.pk))
+
+
+def _with_sensors(report: Report, rows: Iterable[Any]) -> Sequence[Any]:
     sensors, entries = {sensor.pk: sensor for sensor in report.sensors}, list(rows)
     for entry in entries:
         if entry.sensor_id in sensors:
