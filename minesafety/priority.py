@@ -11,7 +11,7 @@ class Priority(IntEnum):
 
     SERVER = 0  # intake, alarms and pages
     AWAITED = 5  # forecasts and reports
-    BULK = 10  # imports, and whatever else a command does
+    BULK = 10  # imports, analysis, and whatever else a command does
     TRAINING = 15
 
 

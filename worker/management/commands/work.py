@@ -17,7 +17,11 @@ from minesafety.supervisor import add_parent_option, end_with, interrupt_when_to
 
 logger = logging.getLogger(__name__)
 POLL_SECONDS = 0.2
-PRIORITIES: dict[str, Priority] = {Lane.FILES: Priority.BULK, Lane.TRAIN: Priority.TRAINING}
+PRIORITIES: dict[str, Priority] = {
+    Lane.LIVE: Priority.AWAITED,
+    Lane.REPORTS: Priority.AWAITED,
+    Lane.TRAIN: Priority.TRAINING,
+}
 
 
 class Command(MineCommand):
@@ -31,7 +35,7 @@ class Command(MineCommand):
     def handle(self, lane: str, parent: int | None, **options: Any) -> None:
         end_with(parent)
         keep_beating(lane)
-        give_way(PRIORITIES.get(lane, Priority.AWAITED))
+        give_way(PRIORITIES.get(lane, Priority.BULK))
         with suppress(KeyboardInterrupt):
             (_consume if settings.REDIS_URL else _poll)(lane)
 
