@@ -115,7 +115,8 @@ def _event(report: Report) -> np.ndarray:
 
 def _by_hand(report: Report, sensor_id: int) -> Readings:
     taken = [one for one in report.standing_hand_readings if one.sensor_id == sensor_id]
-    return Readings.of([one.time for one in taken], [hand_held.in_sensors_unit(one) for one in taken])
+    readings = Readings.of([one.time for one in taken], [hand_held.in_sensors_unit(one) for one in taken])
+    return readings[readings.measured]
 
 
 def _qualities(canvas: Canvas, readings: Readings) -> Iterable[str]:

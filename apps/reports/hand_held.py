@@ -14,7 +14,7 @@ from apps.alarms.alerts import clear_alert, raise_alert
 from apps.alarms.answers import plain
 from apps.reports.models import HandReading
 from apps.sensors import store
-from apps.sensors.kinds import convert
+from apps.sensors.kinds import can_convert, convert
 from apps.sensors.models import Sensor
 from apps.sensors.placements import limits_at
 from apps.sensors.readings import CLOCK_ERROR, now_ms, to_ms
@@ -71,11 +71,14 @@ def strike_out(reading: HandReading, user: User | str, reason: str) -> None:
 
 def level_of(reading: HandReading) -> str:
     """By the limits in force when it was taken."""
-    return "" if reading.struck_out else limits_at(reading.sensor, reading.time).level_at(in_sensors_unit(reading))
+    value = in_sensors_unit(reading)
+    return "" if reading.struck_out or value is None else limits_at(reading.sensor, reading.time).level_at(value)
 
 
-def in_sensors_unit(reading: HandReading) -> float:
-    return convert(reading.value, reading.sensor.kind, reading.unit, reading.sensor.unit)
+def in_sensors_unit(reading: HandReading) -> float | None:
+    """None where the sensor has since been corrected to a unit that the reading's does not convert to."""
+    units = (reading.sensor.kind, reading.unit, reading.sensor.unit)
+    return convert(reading.value, *units) if can_convert(*units) else None
 
 
 def beside_fixed(readings: Iterable[HandReading]) -> list[tuple[HandReading, float | None]]:
@@ -97,7 +100,7 @@ def _alert_on_newest(sensor: Sensor) -> None:
     newest = sensor.hand_readings.filter(struck_out="").first()
     if newest and level_of(newest):
         _alert_on(newest)
-    else:
+    elif newest is None or in_sensors_unit(newest) is not None:  # one that cannot be judged clears nothing
         clear_alert(sensor.site, _alert_key(sensor), now_ms())
 
 

@@ -127,6 +127,18 @@ def test_a_hand_held_reading_at_a_limit_alarms_until_a_later_one_is_clear(site, 
     assert "<s>1.2" in page and "Wrong sensor" in page and "Łukasz" in page
 
 
+def test_a_hand_held_reading_outlasts_a_correction_to_a_unit_that_does_not_convert(site, sensor, engineer):
+    hand_held.enter(sensor, "Anna", 0.45, START + MINUTE)
+    hand_held.enter(sensor, "Anna", 1.2)
+    edit_sensor(sensor, "Anna", kind="temperature", unit="°C", reason="Wrongly mapped")
+    sensor.refresh_from_db()
+    assert "0.45 %" in text_of(download(engineer, "pdf"))
+    assert "Another unit" in engineer.get(SITE + "reports/").text
+    assert "0.45" in engineer.get(SITE + "reports/hand-held/").text
+    hand_held.enter(sensor, "Anna", 20, START)
+    assert site.alerts.get().is_open
+
+
 @pytest.mark.parametrize("order", [1, -1])
 def test_hand_held_gas_needs_an_answer_in_whichever_order_the_round_is_typed_in(site, sensor, order):
     for value, minutes_ago in [(1.2, 60), (0.1, 30)][::order]:

@@ -45,15 +45,16 @@ def _calibration(report: Report, one: Calibration) -> list[Cell]:
 def hand_readings(report: Report, most: int, empty: str = "") -> Table:
     rows: list[list[Cell]] = []
     for one, fixed in hand_held.beside_fixed(report.hand_readings[:most]):
-        value, unit = hand_held.in_sensors_unit(one), one.sensor.unit
+        converted = hand_held.in_sensors_unit(one)
+        value, unit = (one.value, one.unit) if converted is None else (converted, one.sensor.unit)
         said = [one.taken_by, one.instrument, one.note, one.entered_by, one.struck_out]
         note = ". ".join(filter(None, [f"Entered by {one.entered_by}", one.struck_out]))
         taken: Cell = {"text": amount(value, unit), "tone": hand_held.level_of(one), "values": [value, unit]}
         rows.append(
             [
                 *(timed(one.time), _sensor(report, one.sensor, one.time)),
-                taken | {"flag": "Struck out" * bool(one.struck_out)},
-                words("No data") if fixed is None else measured(fixed, unit),
+                taken | {"flag": "Struck out" if one.struck_out else "Another unit" * (converted is None)},
+                words("No data") if fixed is None else measured(fixed, one.sensor.unit),
                 {"text": ". ".join(filter(None, said[:3])), "note": note, "values": said},
             ]
         )
