@@ -5,7 +5,8 @@ from typing import Any
 
 from django.db.models import Case, Count, Max, Q, QuerySet, Value, When
 
-from apps.alarms.models import ADVISORY, RANKS, Alarm, Alert, Basis, Entry, now_ms
+from apps.alarms.models import ADVISORY, RANKS, Alarm, Alert, Basis, Entry
+from apps.sensors.readings import now_ms
 from apps.sites.models import Site
 
 OPEN = Q(cleared_time=None)

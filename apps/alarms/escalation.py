@@ -7,8 +7,9 @@ from django.db.models import F
 from django.db.models.functions import Least
 
 from apps.alarms.lifecycle import TABLES, Kind
-from apps.alarms.models import Alarm, Event, ResponsePolicy, Step, now_ms
+from apps.alarms.models import Alarm, Event, ResponsePolicy, Step
 from apps.alarms.notifications import outbox
+from apps.sensors.readings import now_ms
 from minesafety.epoch import MINUTE
 
 ROWS_PER_COMMIT = 200

@@ -8,9 +8,10 @@ from django.db.models import Q, QuerySet
 
 from apps.alarms import board
 from apps.alarms.answers import plain
-from apps.alarms.models import Alarm, AlertKind, AlertLevel, Basis, Entry, Event, now_ms
+from apps.alarms.models import Alarm, AlertKind, AlertLevel, Basis, Entry, Event
 from apps.alarms.shelving import shelves
 from apps.sensors.models import Calibration
+from apps.sensors.readings import now_ms
 from apps.sites.models import Site
 from apps.sites.shifts import WorkedShift, shift_at
 

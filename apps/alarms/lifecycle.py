@@ -7,9 +7,9 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.db.models import QuerySet
 
-from apps.alarms.models import ADVISORY, Alarm, Alert, Entry, Event, now_ms
+from apps.alarms.models import ADVISORY, Alarm, Alert, Entry, Event
 from apps.alarms.notifications import outbox
-from apps.sensors.readings import from_ms, to_ms
+from apps.sensors.readings import from_ms, now_ms, to_ms
 
 Kind = Event.Kind
 TABLES: dict[str, Any] = {"alarm": Alarm, "alert": Alert}

@@ -5,8 +5,8 @@ from django.db import transaction
 
 from apps.alarms.answers import held, plain, wait_for_feeds
 from apps.alarms.lifecycle import TABLES, Kind, call_again, mine_time
-from apps.alarms.models import Entry, Event, ResponsePolicy, now_ms
-from apps.sensors.readings import LATEST
+from apps.alarms.models import Entry, Event, ResponsePolicy
+from apps.sensors.readings import LATEST, now_ms
 from apps.sites.access import admit
 from apps.sites.models import Role, Site
 from minesafety.epoch import MINUTE

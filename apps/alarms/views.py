@@ -8,11 +8,12 @@ from django.shortcuts import get_object_or_404, redirect, render
 
 from apps.alarms import board
 from apps.alarms.answers import acknowledge, acknowledge_many
-from apps.alarms.models import Alarm, Entry, Level, ResponsePolicy, now_ms
+from apps.alarms.models import Alarm, Entry, Level, ResponsePolicy
 from apps.alarms.plans import attach_plans
 from apps.alarms.register import alarms_csv, chosen_alarms
 from apps.alarms.shelving import shelve, take_out_of_service, unshelve
 from apps.sensors import charts
+from apps.sensors.readings import now_ms
 from apps.sites.access import SiteRequest, site_page
 from apps.sites.models import Role, Site
 from minesafety.epoch import HOUR

@@ -1,5 +1,5 @@
 from apps.alarms.models.alerts import Alert, AlertKind, AlertLevel
-from apps.alarms.models.entries import ADVISORY, RANKS, Entry, State, now_ms
+from apps.alarms.models.entries import ADVISORY, RANKS, Entry, State
 from apps.alarms.models.exceedances import Alarm, Alarms, Basis, Level, Revision, Rule
 from apps.alarms.models.log import Event
 from apps.alarms.models.notifications import Destination, Message, Step
@@ -25,5 +25,4 @@ __all__ = [
     "Rule",
     "State",
     "Step",
-    "now_ms",
 ]

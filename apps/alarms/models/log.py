@@ -4,8 +4,9 @@ from django.conf import settings
 from django.db import models
 
 from apps.alarms.models.alerts import Alert
-from apps.alarms.models.entries import Entry, now_ms
+from apps.alarms.models.entries import Entry
 from apps.alarms.models.exceedances import Alarm
+from apps.sensors.readings import now_ms
 from apps.sites.models import Site
 
 

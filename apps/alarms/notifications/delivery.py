@@ -8,9 +8,10 @@ from django.db.models import Exists, F, OuterRef
 from django.urls import reverse
 
 from apps.alarms.alerts import clear_alert, raise_alert
-from apps.alarms.models import RANKS, AlertKind, AlertLevel, Destination, Event, Message, now_ms
+from apps.alarms.models import RANKS, AlertKind, AlertLevel, Destination, Event, Message
 from apps.alarms.notifications import services
 from apps.alarms.notifications.wording import compose
+from apps.sensors.readings import now_ms
 from minesafety.encryption import decrypt
 from minesafety.refusal import Refusal
 

@@ -8,9 +8,10 @@ from django.db.models import Count, OuterRef, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
 from apps.alarms.alerts import clear_alert
-from apps.alarms.models import Destination, Event, Message, now_ms
+from apps.alarms.models import Destination, Event, Message
 from apps.alarms.notifications.delivery import alert_key
 from apps.alarms.notifications.services import service_name
+from apps.sensors.readings import now_ms
 from apps.sites.models import Site
 from minesafety.encryption import encrypt
 from minesafety.refusal import Refusal
