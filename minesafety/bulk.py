@@ -1,6 +1,7 @@
 """Moving many rows, or large ones, without the model instances and text that would take most of an import's time."""
 
 import json
+import re
 from collections.abc import Mapping, Sequence
 from itertools import chain
 from typing import Any
@@ -9,6 +10,7 @@ from django.db import connection, transaction
 from django.db.models import BigIntegerField, Func, Model, QuerySet, TextField
 
 MOST_PARAMETERS = 32_000  # to a statement of SQLite
+TEXT_OR_INFINITY = re.compile(r'("(?:[^"\\]|\\.)*")|Inf\b')
 
 
 class Milliseconds(Func):
@@ -81,7 +83,9 @@ def as_columns(query: QuerySet[Any, Any], *fields: Any) -> list[list[Any]]:
 
 def as_standard_json(text: str | None) -> str:
     """PostgreSQL makes no list of no rows, and older SQLite spells infinity in its own way."""
-    return (text or "[]").replace("Inf,", "Infinity,").replace("Inf]", "Infinity]")
+    if text and "Inf" in text:
+        return TEXT_OR_INFINITY.sub(lambda found: found[1] or "Infinity", text)
+    return text or "[]"
 
 
 def update_rows(model: type[Model], ids: Sequence[int], columns: Mapping[str, Sequence[float | None]]) -> None:
