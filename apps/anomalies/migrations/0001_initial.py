@@ -132,6 +132,10 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name='episode',
+            index=models.Index(fields=['sensor', 'label', 'is_withdrawn'], name='anomalies_e_sensor__376f24_idx'),
+        ),
+        migrations.AddIndex(
+            model_name='episode',
             index=models.Index(fields=['dataset', 'label', 'is_withdrawn'], name='anomalies_e_dataset_9bd73b_idx'),
         ),
     ]

@@ -44,7 +44,7 @@ class Migration(migrations.Migration):
             ],
             options={
                 'ordering': ['-id'],
-                'indexes': [models.Index(fields=['state', 'lane'], name='jobs_job_state_0526ad_idx')],
+                'indexes': [models.Index(fields=['state', 'lane'], name='jobs_job_state_0526ad_idx'), models.Index(fields=['site', 'state'], name='jobs_job_site_id_20adfc_idx')],
             },
         ),
     ]

@@ -92,7 +92,7 @@ class Migration(migrations.Migration):
                 ('test_gas', models.FloatField(null=True)),
                 ('reading', models.FloatField(null=True)),
                 ('note', models.TextField(blank=True)),
-                ('sensor', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='calibrations', to='sensors.sensor')),
+                ('sensor', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='calibrations', to='sensors.sensor')),
             ],
             options={
                 'ordering': ['-start_time', '-id'],
@@ -157,6 +157,10 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name='sensor',
             constraint=models.UniqueConstraint(fields=('site', 'tag'), name='one_sensor_per_tag'),
+        ),
+        migrations.AddIndex(
+            model_name='calibration',
+            index=models.Index(fields=['sensor', 'end_time'], name='sensors_cal_sensor__dbc3d3_idx'),
         ),
         migrations.AddIndex(
             model_name='calibration',
