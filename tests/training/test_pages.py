@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from apps.sensors.models import Sensor
@@ -63,3 +64,9 @@ def test_comparing_across_data_warns(engineer, train, toy):
 def test_an_empty_studio_says_what_to_do(engineer, toy):
     assert "no readings to learn from" in engineer.get(f"{STUDIO}?task=toy").text
     assert "no labelled examples" in engineer.get(f"{STUDIO}?task=curves").text
+
+
+@pytest.mark.parametrize("task", ["curves", "faults", "fire"])
+def test_a_task_that_learns_from_a_data_set_offers_the_sites_sets(site, engineer, task):
+    site.datasets.create(name="North side", task=task)
+    assert ">North side</option>" in engineer.get(f"{STUDIO}?task={task}").text
