@@ -2,11 +2,12 @@ from importlib import import_module
 
 from django.conf import settings
 from django.urls import include, path
-from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
+from drf_spectacular.views import SpectacularSwaggerSplitView
 
 from apps.dashboard import urls as dashboard
 from apps.operations import urls as operations
 from apps.sites import urls as sites
+from minesafety.schema import Schema
 
 apps = [import_module(f"{name}.urls") for name in settings.INSTALLED_APPS if name.startswith("apps.")]
 
@@ -15,7 +16,7 @@ urlpatterns = [
     *dashboard.outside_sites,
     *operations.outside_sites,
     path("api/", SpectacularSwaggerSplitView.as_view(url_name="api-schema"), name="api-docs"),
-    path("api/schema/", SpectacularAPIView.as_view(), name="api-schema"),
+    path("api/schema/", Schema.as_view(), name="api-schema"),
     path("api/v1/sites/<str:site>/", include([url for app in apps for url in app.api])),
     path("sites/<str:site>/", include([url for app in apps for url in app.pages])),
 ]

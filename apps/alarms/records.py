@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from django.db.models import Q, QuerySet
+from django.db.models import F, Q, QuerySet
 
 from apps.alarms.models import Alert, AlertKind, AlertLevel, Event
 from apps.sensors.readings import EARLIEST, LATEST, from_ms
@@ -46,15 +46,18 @@ def chosen_events(site: Site, options: Mapping[str, Any]) -> QuerySet[Event]:
 
 def alerts_csv(site: Site, alerts: QuerySet[Alert]) -> Iterator[str]:
     """Oldest first."""
-    rows = (
-        (
+    sensors = site.sensors.in_bulk()
+
+    def row(alert: Any) -> tuple[Any, ...]:
+        alert.sensor = sensors.get(alert.sensor_id)
+        return (
             *(alert.pk, alert.kind, alert.level, alert.title, alert.sensor and alert.sensor.tag),
             *(_iso(site, alert.start_time), _iso(site, alert.cleared_time), alert.state.value),
-            *(alert.acknowledged_by and alert.acknowledged_by.username, alert.cause, alert.action),
+            *(alert.username, alert.cause, alert.action),
         )
-        for alert in alerts.reverse().iterator(chunk_size=2000)
-    )
-    return csv_lines(ALERT_COLUMNS.split(","), rows)
+
+    named = alerts.prefetch_related(None).annotate(username=F("acknowledged_by__username"))
+    return csv_lines(ALERT_COLUMNS.split(","), map(row, named.reverse().iterator()))
 
 
 def events_csv(site: Site, events: QuerySet[Event]) -> Iterator[str]:

@@ -66,6 +66,7 @@ class Episode(models.Model):
         ordering = ["start_time", "id"]
         indexes = [
             models.Index(fields=["sensor", "end_time"]),
+            models.Index(fields=["sensor", "label", "is_withdrawn"]),
             models.Index(fields=["dataset", "label", "is_withdrawn"]),
         ]
 

@@ -15,6 +15,7 @@ from django.db.models.functions import Cast
 
 from apps.alarms.models import Alarm
 from apps.anomalies.models import Origin
+from apps.anomalies.searches import SEARCH_EVERY
 from apps.anomalies.sets import episodes_of
 from apps.dashboard.conditions import ALERT_DOUBTS, Condition, condition
 from apps.feeds.delays import feed_delays
@@ -22,7 +23,7 @@ from apps.sensors.models import Sensor
 from apps.sites.models import Site
 from minesafety.bulk import as_json
 
-SEARCH_DELAY = 600_000  # ms by which the search for episodes may trail the readings
+SEARCH_DELAY = 3 * SEARCH_EVERY  # by which the search for episodes may trail the readings
 FIELDS = [field.attname for field in Sensor._meta.concrete_fields if not isinstance(field, JSONField)]
 
 

@@ -1,6 +1,9 @@
 """How each zone stands, for the fire pages, the home page and the wall."""
 
 from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import Prefetch
 
 from apps.feeds.delays import Delays, feed_delays
 from apps.fire.inputs import unfit
@@ -37,19 +40,25 @@ def sensor_trouble(sensor: Sensor, now: int, delays: Delays) -> str:
 
 def summary(site: Site) -> list[Row]:
     """A row for each zone, and for each open event outside the zones. Worst first."""
-    now, zones = now_ms(), list(site.fire_zones.defer("progress").prefetch_related("sensors", "cameras"))
+    # As lists, since making a query set for each zone would take longer than the queries.
+    inputs = Prefetch("sensors", to_attr="sensor_list"), Prefetch("cameras", to_attr="camera_list")
+    zones: list[Any] = list(site.fire_zones.defer("progress", "calm_weeks", "matrices").prefetch_related(*inputs))
     opened: dict[int | None, list[FireEvent]] = {}
     for event in site.fire_events.filter(closed_time=None):
         opened.setdefault(event.zone_id, []).append(event)
-    delays = feed_delays(site) if zones else {}
-    rows = [zone_row(zone, opened.get(zone.pk, []), now, delays) for zone in zones]
+    now, delays = now_ms(), feed_delays(site) if zones else {}
+    rows = [_zone_row(zone, zone.sensor_list, zone.camera_list, opened.get(zone.pk, []), now, delays) for zone in zones]
     rows += [_event_row(event.place, event, []) for event in opened.get(None, [])]
     return sorted(rows, key=lambda row: ORDER.index(row.level))
 
 
 def zone_row(zone: Zone, opened: list[FireEvent], now: int, delays: Delays) -> Row:
-    sensors: list[Sensor] = list(zone.sensors.all())
-    cameras: list[Camera] = list(zone.cameras.all())
+    return _zone_row(zone, list(zone.sensors.all()), list(zone.cameras.all()), opened, now, delays)
+
+
+def _zone_row(
+    zone: Zone, sensors: list[Sensor], cameras: list[Camera], opened: list[FireEvent], now: int, delays: Delays
+) -> Row:
     dead = [sensor.tag for sensor in sensors if sensor_trouble(sensor, now, delays)]
     dead += [camera.name for camera in cameras if camera.trouble(now)]
     worst = min(opened, key=lambda event: ORDER.index(event.level), default=None)

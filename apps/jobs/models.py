@@ -69,7 +69,7 @@ class Job(models.Model):
 
     class Meta:
         ordering = ["-id"]
-        indexes = [models.Index(fields=["state", "lane"])]
+        indexes = [models.Index(fields=["state", "lane"]), models.Index(fields=["site", "state"])]
 
     def get_absolute_url(self) -> str:
         return reverse("job", args=[self.site.slug if self.site else "", self.pk])

@@ -87,6 +87,10 @@ class Sensor(models.Model):
     def get_absolute_url(self) -> str:
         return reverse("sensor", args=[self.site.slug, self.pk])
 
+    def get_kind_display(self) -> str:
+        """Django's own hashes all the choices at each call, which long lists feel."""
+        return KINDS[self.kind].label
+
     @property
     def limits(self) -> Limits:
         """Those now in force."""
@@ -199,7 +203,7 @@ class Calibration(models.Model):
 
     NOT_DONE = (Outcome.FAILED, Outcome.ABANDONED)
 
-    sensor = models.ForeignKey(Sensor, models.CASCADE, related_name="calibrations")
+    sensor = models.ForeignKey(Sensor, models.CASCADE, related_name="calibrations", db_index=False)
     start_time = models.BigIntegerField()
     end_time = models.BigIntegerField()  # as planned, until it is over
     is_over = models.BooleanField(default=False)
@@ -212,7 +216,10 @@ class Calibration(models.Model):
 
     class Meta:
         ordering = ["-start_time", "-id"]
-        indexes = [models.Index(fields=["end_time"], condition=models.Q(is_over=False), name="running_calibrations")]
+        indexes = [
+            models.Index(fields=["sensor", "end_time"]),
+            models.Index(fields=["end_time"], condition=models.Q(is_over=False), name="running_calibrations"),
+        ]
 
     @property
     def seconds(self) -> float:
