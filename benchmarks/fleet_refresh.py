@@ -14,6 +14,7 @@ import django
 import numpy as np
 
 from benchmarks.forecast_refresh import MINUTE, START, timed
+from minesafety.cli import collect_garbage_rarely
 
 HOUR = 60 * MINUTE
 AGE, ROUNDS = 140, 5  # running hours before the first round, which every simulated life outlasts
@@ -100,6 +101,7 @@ def main() -> None:
     parser.add_argument("--machines", type=int, default=200)
     parser.add_argument("--model", default="auto")
     options = parser.parse_args()
+    collect_garbage_rarely()  # as a worker does
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home:
         os.environ.update(DATABASE_URL="", MINESAFETY_HOME=home, DJANGO_SETTINGS_MODULE="minesafety.settings")
         django.setup()

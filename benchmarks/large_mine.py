@@ -27,6 +27,7 @@ from django.core.management import call_command
 from django.db import connection, transaction
 
 from benchmarks.servers import Installation
+from minesafety.cli import collect_garbage_rarely
 
 if TYPE_CHECKING:
     from benchmarks.large_mine_work import Work
@@ -77,6 +78,7 @@ def show(*row: object) -> None:
 def opened(home: Path, districts: int) -> Iterator[Any]:
     """The mine in this data folder, with the clock stopped at its newest reading."""
     os.environ.update(MINESAFETY_HOME=str(home), DJANGO_SETTINGS_MODULE="minesafety.settings")
+    collect_garbage_rarely()
     django.setup()
     from apps.sites.models import Site
 
@@ -125,6 +127,15 @@ def measure_start_ups(home: Path, only: str) -> None:
         show(home.name, "start-up", name, round(1000 * (time.perf_counter() - began)), round(1000 * cpu))
 
 
+def measure_forecast_bytes(home: Path, only: str) -> None:
+    if re.search(only, "bytes of a forecast"):
+        with opened(home, DISTRICTS[home.name]), rolled_back():
+            from benchmarks.large_mine_work import forecast_bytes
+
+            for name, size in forecast_bytes().items():
+                show(home.name, "bytes of a forecast", f"{name}: {size:.1f}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
@@ -133,7 +144,7 @@ def main() -> None:
     options = parser.parse_args()
     os.environ.update(DATABASE_URL="", REDIS_URL="")
     show("mine", "kind", "name", *Cost._fields[:5])
-    parts = [(measure, "whole"), (measure, "tenth"), (measure_start_ups, "tenth")]
+    parts = [(measure, "whole"), (measure, "tenth"), (measure_forecast_bytes, "tenth"), (measure_start_ups, "tenth")]
     wanted = [(part, name) for part, name in parts if options.mine in (None, name)]
     with ProcessPoolExecutor(1 if options.mine else 2, get_context("spawn"), max_tasks_per_child=1) as pool:
         for each in [pool.submit(part, options.folder / name, options.only) for part, name in wanted]:

@@ -81,4 +81,5 @@ def _quietly(name: str, *arguments: object) -> None:
         with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
             call_command(name, *map(str, arguments))
     except CommandError as refusal:
-        print(f"Refused, so its time may mean nothing: {name}: {refusal}", file=sys.stderr)
+        if name != "status":  # which fails while no server runs
+            print(f"Refused, so its time may mean nothing: {name}: {refusal}", file=sys.stderr)

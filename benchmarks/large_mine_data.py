@@ -42,6 +42,7 @@ from apps.fire.judging import within_readings
 from apps.fire.models import Camera, Origin, Outcome, Zone
 from apps.fire.zones import save_zone
 from apps.forecasts.models import Forecast, PredictedAlert
+from apps.forecasts.packs import VALUES
 from apps.forecasts.studies import start_backtest
 from apps.heating.gases import Gases
 from apps.heating.points import save_point
@@ -190,13 +191,14 @@ def forecasts(mine: Mine) -> None:
         run_next(Lane.TRAIN)
     version = active_version(mine.site, "forecast")
     assert version
-    said = {"version_id": version.pk, "start": 0.3, "forecast": 0.3, "low": 0.2, "high": 0.4, "peak": 0.4}
     origins = range(now_ms() - mine.days * DAY // 365 // MINUTE * MINUTE, now_ms(), MINUTE)
+    noise = np.random.default_rng(0).normal(0.3, 0.03, (len(origins) * len(mine.methane), len(VALUES)))
     insert(
         Forecast,
         (
-            {"sensor_id": sensor.pk, "origin": origin, "actual": 0.31, "is_scored": True, **said}
-            for origin, sensor in product(origins, mine.methane)
+            {"sensor_id": sensor.pk, "version_id": version.pk, "origin": origin, "is_scored": True}
+            | dict(zip(VALUES, values, strict=True))
+            for (origin, sensor), values in zip(product(origins, mine.methane), noise.round(5).tolist(), strict=True)
         ),
     )
     lapsed = {"site": mine.site, "version": version, "level": "warning", "limit": 0.8, "outcome": "lapsed"}

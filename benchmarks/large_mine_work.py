@@ -8,6 +8,7 @@ from unittest.mock import Mock
 
 from django.conf import settings
 from django.contrib.auth.models import User
+from django.db import connection
 from django.test import Client
 from django.urls import reverse
 from django.utils import timezone
@@ -15,6 +16,8 @@ from django.utils.module_loading import import_string
 
 from apps.anomalies.sets import own_set
 from apps.feeds.watchdog import Watchdog
+from apps.forecasts import packs
+from apps.forecasts.models import Forecast, Pack
 from apps.jobs.models import Job
 from apps.jobs.upkeep import sweep
 from apps.sensors import store
@@ -96,6 +99,24 @@ def routines(site: Site, is_wanted: Callable[[Work], bool]) -> Iterator[Work]:
             store.tidy()
         for name, call in calls.items():
             yield Work(f"routine {kind}", name, call)
+
+
+def forecast_bytes() -> dict[str, float]:
+    """With its indexes, from the pages that SQLite has in use."""
+
+    def used() -> int:
+        with connection.cursor() as cursor:
+            names = ("page_size", "page_count", "freelist_count")
+            size, count, free = (cursor.execute(f"PRAGMA {name}").fetchone()[0] for name in names)
+        return size * (count - free)
+
+    count, as_rows = Forecast.objects.count(), used()
+    cast(Mock, timezone.now).return_value += timedelta(days=packs.LOOSE_DAYS + 1)
+    while Forecast.objects.filter(is_scored=True).exists():
+        packs.pack_old(Job())
+    packed = used()
+    Pack.objects.all().delete()
+    return {"as a row": (as_rows - used()) / count, "packed": (packed - used()) / count}
 
 
 def _client(site: Site) -> Client:

@@ -13,10 +13,14 @@ def main() -> None:
         from worker.edge.command import main as edge
 
         return edge(sys.argv[2:])
-    # Modules stay to the end, so walking their objects while they load, and again at exit, only slows a command.
-    gc.set_threshold(50_000)
-    atexit.register(gc.freeze)
+    collect_garbage_rarely()
     os.environ["DJANGO_SETTINGS_MODULE"] = "minesafety.settings"
     from django.core.management import execute_from_command_line
 
     execute_from_command_line(sys.argv)
+
+
+def collect_garbage_rarely() -> None:
+    """Modules stay to the end, so walking their objects while they load, and again at exit, only slows a command."""
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)

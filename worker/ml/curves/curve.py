@@ -29,7 +29,7 @@ class Curve:
 
     def between(self, start: float, end: float) -> "Curve":
         """The readings from `start` to `end`, both included."""
-        part = slice(np.searchsorted(self.times, start), np.searchsorted(self.times, end, side="right"))
+        part = slice(self.times.searchsorted(start), self.times.searchsorted(end, side="right"))
         return Curve(self.times[part], self.values[part])
 
 

@@ -79,12 +79,8 @@ def witness(own: Curve, span: Span, other: Curve, is_round: bool = False) -> Wit
     around = _around(other, span)
     if not len(around):
         return None
-    earlier = other.between(span.start - HISTORY_SECONDS, span.start - TRAVEL_SECONDS).values
-    ordinary = float(np.ptp(np.quantile(earlier, [0.1, 0.9]))) if len(earlier) else 0.0
-    own_around = _around(own, span)
-    needed = max(LEAST_RISE, min(ENOUGH_RISE, 2 * ordinary, _rise(own_around) / 4))
     wider = other.between(around.times[0] - TEST_GAS_SECONDS, around.times[-1] + TEST_GAS_SECONDS)
-    ours = _test_gas(own_around, span) if is_round else None
+    ours = _test_gas(_around(own, span), span) if is_round else None
     theirs = ours and _test_gas(wider)
     # On a round, two tailless blocks that never overlap are two tests, and only the rest of the curve counts.
     tested_too = bool(ours and theirs and (theirs.start > ours.end or theirs.end < ours.start))
@@ -92,7 +88,14 @@ def witness(own: Curve, span: Span, other: Curve, is_round: bool = False) -> Wit
         rest = np.abs(around.times - np.clip(around.times, theirs.start, theirs.end)) > 1.25 * around.interval
         around = Curve(around.times[rest], around.values[rest])
     rise = _rise(around)
-    return Witness(rise >= needed, rise, tested_too)
+    confirms = rise >= ENOUGH_RISE or (rise >= LEAST_RISE and rise >= _needed_rise(own, span, other))
+    return Witness(confirms, rise, tested_too)
+
+
+def _needed_rise(own: Curve, span: Span, other: Curve) -> float:
+    earlier = other.between(span.start - HISTORY_SECONDS, span.start - TRAVEL_SECONDS).values
+    ordinary = float(np.ptp(np.quantile(earlier, [0.1, 0.9]))) if len(earlier) else 0.0
+    return min(2 * ordinary, _rise(_around(own, span)) / 4)
 
 
 def _rise(curve: Curve) -> float:
