@@ -88,7 +88,9 @@ def changes(site: Site) -> Iterator[Work]:
 def routines(site: Site, is_wanted: Callable[[Work], bool]) -> Iterator[Work]:
     """What the server repeats by itself, in rounds, each of which follows the last."""
     watchdog = Watchdog()
-    calls = {name: partial(import_string(name), Job()) for name in settings.RECURRING_JOBS}
+    calls: dict[str, Callable[[], Any]] = {
+        name: partial(import_string(name), Job()) for name in settings.RECURRING_JOBS
+    }
     calls |= {name: import_string(name) for name in settings.WATCHDOG_LOOPS}
     calls |= {"the watchdog's round": lambda: watchdog.look(now_ms()), "the job sweep": sweep}
     calls = {name: call for name, call in calls.items() if is_wanted(Work("routine", name, call))}

@@ -13,11 +13,11 @@ from rest_framework.request import Request
 class Schema(SpectacularAPIView):
     @extend_schema(exclude=True)
     def get(self, request: Request, *arguments: Any, **options: Any) -> HttpResponse:
-        renderer: type[BaseRenderer] = type(request.accepted_renderer)
+        renderer: Any = type(request.accepted_renderer)
         headers = {"Content-Disposition": f'inline; filename="minesafety.{renderer.format}"'}
         return HttpResponse(_rendered(renderer), content_type=f"{renderer.media_type}; charset=utf-8", headers=headers)
 
 
 @cache
-def _rendered(renderer: type[BaseRenderer]) -> bytes:
+def _rendered(renderer: type[BaseRenderer]) -> str | bytes:
     return renderer().render(Schema.generator_class().get_schema(public=True), renderer_context={})

@@ -39,7 +39,7 @@ def read_with_held(sensor: Sensor, start: int, end: int) -> Readings:
 
 
 def read_each_with_held(sensors: Sequence[Sensor], start: int, end: int) -> dict[Sensor, Readings]:
-    found = {}
+    found: dict[Sensor, Readings] = {}
     for hold in {sensor.hold_seconds for sensor in sensors}:
         alike = [sensor for sensor in sensors if sensor.hold_seconds == hold]
         found |= dict(zip(alike, store.read_each(alike, start - 1000 * (hold or 0), end), strict=True))

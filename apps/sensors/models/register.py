@@ -87,7 +87,7 @@ class Sensor(models.Model):
     def get_absolute_url(self) -> str:
         return reverse("sensor", args=[self.site.slug, self.pk])
 
-    def get_kind_display(self) -> str:
+    def get_kind_display(self) -> str:  # type: ignore[no-redef]
         """Django's own hashes all the choices at each call, which long lists feel."""
         return KINDS[self.kind].label
 
