@@ -6,12 +6,14 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+from django.db.models import Max
 
 from apps.sensors import store
 from apps.sensors.models import Sensor
-from apps.sensors.readings import Quality, Readings
+from apps.sensors.readings import EARLIEST, Quality, Readings
 from apps.sensors.selection import period
 from apps.sensors.statistics import Statistics
+from apps.sites.models import Site
 from minesafety.epoch import DAY, HOUR
 from minesafety.refusal import Refusal
 
@@ -119,13 +121,20 @@ class DataQuality:
         self.stuck.add(since[firsts[long]], until[lasts[long]], values[lasts[long]])
 
 
-def data_quality(sensor: Sensor, options: Mapping[str, Any]) -> DataQuality:
-    """For `from` and `to`. Without either: the whole record or, of a very long one, the latest days."""
+def newest_time(site: Site) -> int:
+    return site.sensors.aggregate(time=Max("last_time", default=EARLIEST))["time"]
+
+
+def data_quality(sensor: Sensor, options: Mapping[str, Any], newest: int | None = None) -> DataQuality:
+    """For `from` and `to`. Without either: the whole record or, of a very long one, the latest days.
+
+    A caller with many sensors gives `newest`, from `newest_time`.
+    """
     if sensor.first_time is None or sensor.last_time is None:
         raise Refusal(f"{sensor.tag} has no readings yet.")
     step = sensor.last_step or 1000
     # Up to where the site's record ends, so that a sensor which fell silent shows its gap.
-    newest = sensor.site.sensors.exclude(last_time=None).latest("last_time").last_time or sensor.last_time
+    newest = newest or newest_time(sensor.site)
     first, last = sensor.first_time, max(newest, sensor.last_time + step)
     if not options.get("from") and not options.get("to"):
         first = max(first, sensor.last_time - max(USUAL_READINGS * step // DAY, 1) * DAY)

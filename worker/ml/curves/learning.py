@@ -1,6 +1,7 @@
 """A confirmed label counts at once: a Gaussian process on the model's embedding corrects the model's chances."""
 
 import numpy as np
+from scipy.linalg import cho_solve, cholesky
 
 from worker.ml.curves.classifier import Opinions
 from worker.ml.curves.lssvm import squared_distances
@@ -16,6 +17,11 @@ def similarity(left: np.ndarray, right: np.ndarray) -> np.ndarray:
     return np.exp(squared_distances(left, right) / (-2 * WIDTH**2))
 
 
+def kernel_factor(places: np.ndarray) -> np.ndarray:
+    """The lower Cholesky factor of their similarities, with noise."""
+    return cholesky(similarity(places, places) + NOISE * np.eye(len(places)), lower=True)
+
+
 def taught(opinions: Opinions, examples: Opinions, labels: list[str], reach: float) -> Opinions:
     """`opinions`, revised by labels that the model was not trained on. They may name classes that it never had."""
     if not labels:
@@ -26,12 +32,12 @@ def taught(opinions: Opinions, examples: Opinions, labels: list[str], reach: flo
         np.pad(each.chances, ((0, 0), (0, len(classes) - len(each.classes)))) for each in (opinions, examples)
     )
     truth = (np.array(labels)[:, None] == classes).astype(float)
-    inverse = np.linalg.inv(similarity(_places(examples), _places(examples)) + NOISE * np.eye(len(labels)))
+    factor = kernel_factor(_places(examples)), True
     # Where the labels keep contradicting the model, as on curves from another field, its voice fades.
-    weighted = inverse @ expected
+    weighted = cho_solve(factor, expected)
     trust = np.clip(((weighted * truth).sum() + PRIOR_TRUST) / ((weighted * expected).sum() + PRIOR_TRUST), 0, 1)
     near = similarity(_places(opinions), _places(examples))
-    scores = trust * prior + near @ (inverse @ (truth - trust * expected))
+    scores = trust * prior + near @ cho_solve(factor, truth - trust * expected)
     # Regression outputs are flatter than probabilities, in so far as they and not the model decide.
     chances = np.maximum(scores, 1e-4) ** (2 - trust)
     nearest = np.sqrt(squared_distances(opinions.embeddings, examples.embeddings).min(1))

@@ -2,9 +2,10 @@
 
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
+from scipy.linalg import solve_triangular
 
 from worker.ml.curves.classifier import Opinions
-from worker.ml.curves.learning import MOST_TAUGHT, NOISE, similarity
+from worker.ml.curves.learning import MOST_TAUGHT, NOISE, kernel_factor, similarity
 
 CANDIDATES = 1000
 ALIKE = 0.75  # the mean distance within a cluster, where two unrelated curves lie about 1 apart
@@ -21,8 +22,8 @@ def informative_order(waiting: Opinions, labelled: np.ndarray, count: int) -> li
     places, doubt, labelled = waiting.embeddings[rows], doubt[rows], labelled[-MOST_TAUGHT:]
     covariance = similarity(places, places)
     if len(labelled):
-        cross = similarity(labelled, places)
-        covariance -= cross.T @ np.linalg.solve(similarity(labelled, labelled) + NOISE * np.eye(len(labelled)), cross)
+        explained = solve_triangular(kernel_factor(labelled), similarity(labelled, places), lower=True)
+        covariance -= explained.T @ explained
     covariance = covariance.astype(np.float32)
     order: list[int] = []
     for _ in range(min(count, len(rows))):

@@ -3,7 +3,7 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from apps.sensors.models import Sensor
-from apps.sensors.quality import data_quality
+from apps.sensors.quality import data_quality, newest_time
 from apps.sensors.readings import Quality, from_ms
 from apps.sensors.selection import chosen_sensors
 from apps.sites.commands import MineCommand, add_site_and_period
@@ -25,14 +25,15 @@ class Command(MineCommand):
         parser.add_argument("--sensor", action="append", help="a tag; may be repeated")
 
     def handle(self, **options: Any) -> None:
-        sensors = chosen_sensors(get_site(options["site"]), options["sensor"])
-        self.print_csv(csv_lines(COLUMNS, [_row(sensor, options) for sensor in sensors]))
+        site = get_site(options["site"])
+        sensors, newest = chosen_sensors(site, options["sensor"]), newest_time(site)
+        self.print_csv(csv_lines(COLUMNS, [_row(sensor, options, newest) for sensor in sensors]))
 
 
-def _row(sensor: Sensor, options: dict[str, Any]) -> list[Any]:
+def _row(sensor: Sensor, options: dict[str, Any], newest: int) -> list[Any]:
     if sensor.last_time is None:
         return [sensor.tag, None, None, 0, *[None] * (len(COLUMNS) - 4)]
-    found = data_quality(sensor, options)
+    found = data_quality(sensor, options, newest)
     return [
         sensor.tag,
         *(sensor.site.iso(from_ms(time)) for time in (found.figures.start, found.figures.end)),
