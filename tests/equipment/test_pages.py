@@ -72,8 +72,11 @@ def test_the_demos_machines_carry_on_and_never_enter_a_real_site(transactional_d
         runner.run((job := queue.enqueue(each, faults_demo.LOAD_JOB, "Load")).pk)
     assert not site.machines.exists() and {*demo.machines.values_list("kind", flat=True)} == {*Machine.Kind.values}
     job.refresh_from_db()
-    clock(job.result["loaded_at"] + 30 * HOUR)
+    clock(now := job.result["loaded_at"] + 30 * HOUR)
+    batches = []
+    monkeypatch.setattr(faults_demo, "ingest", lambda site, batch: batches.extend(batch.values()))
     faults_demo.feed(None)
+    assert {readings.times[-1] for readings in batches} == {now}, "the watchdog would find a sensor silent"
     assert [entry.event for entry in demo.machines.get(name="Main fan").entries.all()[:2]] == ["repair", "failure"]
 
 

@@ -92,8 +92,10 @@ def _catch_up(site: Site, loaded_at: int) -> None:
     newest = dict(site.sensors.filter(tag__endswith="-AMP").values_list("tag", "last_time"))
     for number, (name, (_, prefix, hours_left)) in enumerate(FANS.items()):
         if now >= (since := newest.get(f"{prefix}-AMP") or 0) + HOUR and (fan := find_machine(site, name)):
-            for start, life in _schedule(number, loaded_at + hours_left * HOUR, now):
-                _live(fan, prefix, life, start, since, now)
+            schedule = _schedule(number, loaded_at + hours_left * HOUR, now)
+            lived = [_live(fan, life, start, since, now) for start, life in schedule]
+            # In one batch: between the lives of its history, the watchdog would find its sensors silent.
+            _send(site, prefix, FAN_SENSORS, *map(np.concatenate, zip(*lived, strict=True)))
     for number, (_, _, prefix, hours, amps, wear) in enumerate(OTHERS.values()):
         first = max((newest.get(f"{prefix}-AMP") or 0) + STEP, (now - HISTORY) // STEP * STEP)
         if len(times := np.arange(first, now + 1, STEP)):
@@ -119,13 +121,13 @@ def _schedule(number: int, next_failure: int, now: int) -> "Iterator[tuple[int, 
         start += (len(life) + REPAIR_HOURS) * HOUR
 
 
-def _live(fan: Machine, prefix: str, life: "Life", start: int, since: int, now: int) -> None:
-    """All of one life, and of the repair after it, that lies after `since`."""
+def _live(fan: Machine, life: "Life", start: int, since: int, now: int) -> tuple[np.ndarray, np.ndarray]:
+    """Logs all of one life, and of the repair after it, that lies after `since`. Gives its times and readings."""
     from worker.ml.faults.simulator import RATE
 
     times = start + HOUR * np.arange(len(life) + REPAIR_HOURS)
     if not len(steps := np.flatnonzero((times > since) & (times <= now))):
-        return
+        return times[steps], life.signals[steps]
     if steps[0] == 0:
         log_event(fan, BY, "repair", start, note="Overhauled")
     if len(life) in steps:
@@ -137,7 +139,7 @@ def _live(fan: Machine, prefix: str, life: "Life", start: int, since: int, now: 
         for name, content in files.items() if times[step] not in attached else ():
             attach(fan, BY, ContentFile(content, name), int(times[step]), "Simulated")
     stopped = np.tile([0, 0, 0, 25, 25, 0], (REPAIR_HOURS, 1))
-    _send(fan.site, prefix, FAN_SENSORS, times[steps], np.r_[life.signals, stopped][steps])
+    return times[steps], np.r_[life.signals, stopped][steps]
 
 
 def _plain_running(
