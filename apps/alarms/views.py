@@ -70,7 +70,8 @@ def alert(request: SiteRequest, site: Site, pk: int) -> HttpResponse:
 def _board(site: Site) -> dict[str, Any]:
     entries = board.standing(site, PER_PAGE)
     attach_plans(site, entries)
-    return {"entries": entries, "counts": board.counts(site)}
+    is_unfed = not entries and not site.sources.filter(is_live=True).exists()
+    return {"entries": entries, "counts": board.counts(site), "is_unfed": is_unfed}
 
 
 def _entry_page(request: SiteRequest, site: Site, entry: Entry, last: int, **context: Any) -> HttpResponse:
@@ -83,6 +84,8 @@ def _entry_page(request: SiteRequest, site: Site, entry: Entry, last: int, **con
     longest = ResponsePolicy.of(site.pk).longest_shelf_minutes
     context |= {
         "alarm": entry,
+        "is_live": entry.is_open and not entry.is_historical,
+        "start": start,
         "period": urlencode({"from": start, "to": end}),
         "events": list(entry.events.select_related("user").order_by("-pk")[:EVENTS_SHOWN])[::-1],
         "longest_shelf": longest,

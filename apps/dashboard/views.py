@@ -11,6 +11,7 @@ from apps.dashboard.demo.loading import start_demo
 from apps.dashboard.status import Status
 from apps.sites.access import SiteRequest, site_page
 from apps.sites.models import Site
+from minesafety.epoch import HOUR
 
 TILES_PER_PAGE = 30
 
@@ -25,7 +26,8 @@ def home(request: SiteRequest, site: Site) -> HttpResponse:
     page = Paginator(status.conditions, TILES_PER_PAGE).get_page(number)
     end = status.now if status.is_live else status.data_ends or status.now
     tiles = list(zip(page, trends.trends([one.sensor.pk for one in page], end + 1), strict=True))
-    context = {"status": status, "page": page, "tiles": tiles, "trend_hours": trends.HOURS}
+    trend_start = (end // HOUR - trends.HOURS) * HOUR  # on the hour, so that a tile's link outlives a refresh
+    context = {"status": status, "page": page, "tiles": tiles, "trend_hours": trends.HOURS, "trend_start": trend_start}
     return render(
         request, "dashboard/status.html" if "HX-Request" in request.headers else "dashboard/home.html", context
     )

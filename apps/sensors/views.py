@@ -10,7 +10,7 @@ from apps.sensors import charts
 from apps.sensors.export import readings_csv
 from apps.sensors.history import history_of
 from apps.sensors.models import Placement, Sensor
-from apps.sensors.readings import now_ms
+from apps.sensors.readings import EARLIEST, now_ms
 from apps.sensors.selection import chosen_sensors, matching, period
 from apps.sites.access import SiteRequest, site_page
 from apps.sites.models import Site
@@ -53,7 +53,8 @@ def chart(request: SiteRequest, site: Site) -> JsonResponse:
     shown = chosen_sensors(site, request.GET.getlist("sensor"))
     if not 0 < len(shown) <= MOST_PANELS:
         raise Refusal(f"Choose from 1 to {MOST_PANELS} sensors.")
-    start, end = period(site, request.GET, *_extent(shown))
+    since, _ = period(site, request.GET)
+    start, end = period(site, request.GET, *_extent(shown, since))
     height = max(charts.PANEL_HEIGHT, 360 // len(shown))
     return JsonResponse(charts.readings_figure(shown, start, max(end, start + 1000), height))
 
@@ -64,16 +65,22 @@ def download(request: SiteRequest, site: Site) -> HttpResponseBase:
     return csv_download(lines, site.file_name("readings.csv"))
 
 
-def _extent(shown: Sequence[Sensor]) -> tuple[int, int]:
+def _extent(shown: Sequence[Sensor], since: int) -> tuple[int, int]:
+    """From the first reading to the last. A period with no end runs to now where a feed's silence would be a gap."""
     ends = [time for sensor in shown for time in (sensor.first_time, sensor.last_time) if time is not None]
+    ends += [now_ms()] * (since > EARLIEST and _is_fed(shown))
     first, last = (min(ends), max(ends)) if ends else (now_ms(),) * 2
-    margin = max((last - first) // 200_000 * 1000, 30_000)
+    margin = max((last - max(first, since)) // 200_000 * 1000, 30_000)
     return first - margin, last + margin
 
 
 def _curves(site: Site, shown: Sequence[Sensor]) -> dict[str, object]:
-    """For `sensors/curves.html`. The spans count back from the newest reading."""
+    """For `sensors/curves.html`. The spans count back from the newest reading, and have no end, so new ones show."""
     last = max((sensor.last_time or 0 for sensor in shown), default=0) + 1000
     zone, tags = site.zone, [("sensor", sensor.tag) for sensor in shown]
-    ranges = {label: charts.times([last - hours * HOUR, last], zone) for label, hours in SPANS.items()}
-    return {"sensor_query": urlencode(tags), "ranges": ranges}
+    starts = dict(zip(SPANS, charts.times([last - hours * HOUR for hours in SPANS.values()], zone), strict=True))
+    return {"sensor_query": urlencode(tags), "starts": starts, "is_fed": _is_fed(shown)}
+
+
+def _is_fed(shown: Sequence[Sensor]) -> bool:
+    return any(sensor.fed_by is not None and not sensor.is_retired for sensor in shown)

@@ -1,8 +1,10 @@
 import math
 
 import numpy as np
+from playwright.sync_api import expect
 
-from apps.sensors.readings import Quality, Readings
+from apps.alarms.ingest import ingest
+from apps.sensors.readings import Quality, Readings, now_ms
 from tests.history import MINUTE, START, add_sensor, each_minute, upload
 
 
@@ -39,6 +41,13 @@ def test_a_period_with_no_readings_is_all_gap(site, engineer):
     assert (drawn["T1"]["y"], drawn["No data"]["x"][2]) == ([], "2020-01-02T00:00:00")
 
 
+def test_a_period_with_no_end_shows_a_feeds_silence_up_to_now(site, engineer):
+    add_sensor(site)
+    ingest(site, {"T1": Readings.of(now_ms() - MINUTE * np.array([61, 60]), [0.2, 0.3])})
+    corners = traces(engineer, **{"from": str(np.datetime64(now_ms() - 90 * MINUTE, "ms"))})["No data"]["x"]
+    assert np.datetime64(max(corners), "ms").astype(int) >= now_ms() - MINUTE
+
+
 def test_zooming_fetches_single_readings_and_the_address_shares_the_view(site, engineer_page, live_server):
     page, name = engineer_page, '<a href="/">%{y}</a>'
     upload(add_sensor(site, name=name), each_minute(np.arange(100_000) % 7 / 10))
@@ -63,3 +72,16 @@ def test_zooming_fetches_single_readings_and_the_address_shares_the_view(site, e
     assert page.evaluate(points) == zoomed
     page.mouse.dblclick(box["x"] + 300, box["y"] + 100)
     page.wait_for_function(f"() => {points} > 1000")
+
+
+def test_the_pages_of_a_fed_sensor_and_its_open_alarm_follow_the_gas(site, engineer_page, live_server):
+    page, sensor, now = engineer_page, add_sensor(site), now_ms()
+    ingest(site, {"T1": Readings.of(now - MINUTE * np.array([4, 3]), [0.2, 0.9])})
+    page.clock.install()
+    for url, ago, value in ((sensor.get_absolute_url(), 2, 0.93), (site.alarms.get().get_absolute_url(), 1, 0.97)):
+        page.goto(live_server.url + url)
+        page.locator(".nsewdrag").wait_for()
+        ingest(site, {"T1": Readings.of([now - ago * MINUTE], [value])})
+        page.clock.fast_forward(30_000)
+        expect(page.locator(".facts")).to_contain_text(f"{value} %")
+        page.wait_for_function(f"() => document.querySelector('.chart').data[1].y.includes({value})")

@@ -2,9 +2,10 @@
 //   data-zoom            fetch again with `from` and `to` on each zoom
 //   data-zoom="address"  also keep that period in the page's address, and in [data-follows-zoom] links and forms
 //   data-refresh="5"     fetch again every so many seconds
+// Within the same [data-chart-frame], a button with data-from shows all since then, and a [data-period] form any period.
 // Other scripts may call charts.draw(element, figure) and charts.load(element).
 const charts = (() => {
-  const AXIS = { gridcolor: "var(--grid)", linecolor: "var(--rule)", zeroline: false, automargin: true };
+  const AXIS = { gridcolor: "var(--grid)", linecolor: "var(--rule)", zeroline: false, automargin: true, ticklabelstandoff: 3 };
   const TEMPLATE = {
     layout: {
       paper_bgcolor: "rgba(0,0,0,0)",
@@ -81,6 +82,9 @@ const charts = (() => {
 
   function show(element, period) {
     element.period = period;
+    for (const button of frameOf(element)?.querySelectorAll("[data-from]") ?? []) {
+      button.ariaPressed = ["from", "to"].every((end) => (button.dataset[end] ?? "") === (period?.[end] ?? ""));
+    }
     if (element.dataset.zoom === "address") share(period ?? { from: "", to: "" });
     return load(element);
   }
@@ -104,14 +108,24 @@ const charts = (() => {
     );
   }
 
+  const frameOf = (element) => element.closest("[data-chart-frame]");
   const all = () => document.querySelectorAll(".chart");
   const startAll = () => all().forEach((element) => element.dataset.src && start(element));
   startAll();
   document.addEventListener("htmx:afterSettle", startAll);
   document.addEventListener("themechange", () => all().forEach((one) => one.figure && draw(one, one.figure)));
   document.addEventListener("click", ({ target }) => {
-    const chart = target.matches("[data-from]") && target.closest("[data-chart-frame]")?.querySelector(".chart");
+    const chart = target.matches("[data-from]") && frameOf(target)?.querySelector(".chart");
     if (chart) show(chart, { from: target.dataset.from, to: target.dataset.to });
+  });
+  document.addEventListener("submit", (event) => {
+    if (!event.target.matches("[data-period]")) return;
+    event.preventDefault();
+    show(frameOf(event.target).querySelector(".chart"), Object.fromEntries(new FormData(event.target)));
+  });
+  document.addEventListener("chartdrawn", ({ target }) => {
+    const form = frameOf(target)?.querySelector("[data-period]:not(:focus-within)");
+    if (form) [form.elements.from.value, form.elements.to.value] = target.figure.layout.xaxis.range.map((time) => time.slice(0, 16));
   });
   return { draw, load };
 })();
