@@ -5,6 +5,7 @@
   const tags = [...document.querySelectorAll("#tags option")].map((option) => option.value);
   const SHAPES = { alarm: "■ ", warning: "▲ ", attention: "◆ ", forecast: "◌ " };
   const NUDGES = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+  const HANG = 9; // px from a dot to its label, as in plan.css
   const buttons = new Map();
   let pins = [], airways = [], order = [], mode = "watch", zoom = 1, dragged = null, nudged = null, writes = 0;
 
@@ -52,6 +53,7 @@
   function draw() {
     for (const [tag, button] of buttons) if (!pinOf(tag) && buttons.delete(tag)) button.remove();
     pins.forEach(drawPin);
+    if (!dragged) untangle();
     const shown = mode === "order" ? [order] : airways.map((airway) => airway.sensors);
     sheet.querySelector("g").replaceChildren(...shown.flatMap(arrows));
     if (byId("unpinned")) byId("unpinned").textContent = `${tags.filter((tag) => !buttons.has(tag)).length} of ${tags.length} are not on this drawing.`;
@@ -67,6 +69,19 @@
     if (!button.firstChild) button.append(element("span"), " ", element("b"), element("small"));
     const texts = [(SHAPES[pin.state] ?? "") + pin.sensor, pin.reading, notes.join(" · ")];
     texts.forEach((text, index) => (button.children[index].textContent = text));
+  }
+
+  // A label that would cover its neighbour's, or hang off the drawing, goes above its dot if there is room.
+  function untangle() {
+    const frame = sheet.getBoundingClientRect(), taken = [];
+    const fits = (box) => box.top >= frame.top && box.bottom <= frame.bottom &&
+      !taken.some((other) => box.left < other.right && other.left < box.right && box.top < other.bottom && other.top < box.bottom);
+    for (const button of buttons.values()) button.classList.remove("above");
+    const labels = [...buttons.values()].map((button) => [button, button.getBoundingClientRect()]);
+    for (const [button, below] of labels.sort(([, one], [, other]) => one.left - other.left)) {
+      const above = new DOMRect(below.x, below.y - below.height - 2 * HANG, below.width, below.height);
+      taken.push(button.classList.toggle("above", !fits(below) && fits(above)) ? above : below);
+    }
   }
 
   // Two lines from each pin to the next, which meet at an arrowhead.
@@ -169,7 +184,9 @@
     if (target.matches("button[data-mode]")) setMode(target.dataset.mode);
     if (target.matches("#centre")) save(byId("chosen").value, 0.5, 0.5).then(() => buttons.get(byId("chosen").value)?.focus());
     if (target.matches("#unpin")) save(byId("chosen").value, null, null);
-    if (target.dataset.zoom) sheet.style.setProperty("--zoom", (zoom = Math.min(Math.max(zoom * 1.5 ** target.dataset.zoom, 1), 8)));
+    if (!target.dataset.zoom) return;
+    sheet.style.setProperty("--zoom", (zoom = Math.min(Math.max(zoom * 1.5 ** target.dataset.zoom, 1), 8)));
+    draw();
   });
   root.addEventListener("change", ({ target }) => {
     const known = airways.find((one) => one.airway.toLowerCase() === target.value.trim().toLowerCase());
