@@ -57,7 +57,7 @@ def test_keys_clusters_undo_and_a_conflict(site, episodes, bench):
     assert episodes_of(site).first().label == "sensor_impact"
 
 
-def test_dragging_adjusts_an_episode_or_adds_one_on_a_neighbour(site, bench):
+def test_dragging_or_typing_adjusts_an_episode_or_adds_one_on_a_neighbour(site, bench):
     gas = episodes_of(site).last()
     page = bench(gas)
     drag(page, "xy", 0.3, 0.9)
@@ -68,6 +68,11 @@ def test_dragging_adjusts_an_episode_or_adds_one_on_a_neighbour(site, bench):
     added = episodes_of(site).get(sensor__tag="T2")
     assert added.start_time > START + 790 * MINUTE
     shows(page, added)
+    page.get_by_text("Or type the times").press("Enter")
+    page.get_by_label("From").fill("2026-03-14T21:10:01")
+    page.get_by_label("From").press("Enter")
+    says(page, "Episode adjusted.")
+    assert START + 790 * MINUTE < episodes_of(site).get(sensor__tag="T2").start_time <= START + 791 * MINUTE
 
 
 def test_a_chart_keeps_its_height_when_the_window_is_resized(site, bench):

@@ -90,6 +90,8 @@
     Object.assign(spare, { id: "chart", ariaHidden: "false", drawn: null });
   }
 
+  const bandOf = (card) => card.figure.layout.shapes.find((shape) => shape.name === "current");
+
   function describe(card) {
     current = card;
     element("head").innerHTML = card.head;
@@ -102,6 +104,10 @@
       button.ariaPressed = String(label === card.label);
     }
     bench.dataset.episode = card.id ?? "";
+    if (element("times")) {
+      const { start, end } = element("times").elements, band = bandOf(card);
+      [start.value, end.value] = (band ? [band.x0, band.x1] : card.figure.layout.xaxis.range).map((time) => time.slice(0, 19));
+    }
     markQueue();
     countSelected();
   }
@@ -232,8 +238,7 @@
     if (!selection?.range || !current || !("mayLabel" in bench.dataset)) return;
     const axis = Object.keys(selection.range).find((key) => key.startsWith("y"));
     const [start, end] = selection.range.x.map((x) => x.replace?.(" ", "T") ?? x).sort((a, b) => (a < b ? -1 : 1));
-    const { id, stamp, sensors, figure } = current;
-    const band = figure.layout.shapes.find((shape) => shape.name === "current");
+    const { id, stamp, sensors } = current, band = bandOf(current);
     const adjusts = id && axis === "y" && (!band || (start <= band.x1 && end >= band.x0));
     const where = sensors.length ? { sensor: sensors[Number(axis.slice(1) || 1) - 1] } : { part_of: id };
     complain("");
@@ -311,6 +316,11 @@
     document.activeElement.blur();
     zoom = 0;
     show(`${bench.dataset.pages}browse/?${new URLSearchParams(new FormData(event.target))}`);
+  });
+  element("times")?.addEventListener("submit", (event) => {
+    event.preventDefault();
+    document.activeElement.blur();
+    dragged({ range: { x: [...new FormData(event.target).values()], y: [] } });
   });
   addEventListener("beforeunload", (event) => unsaved && event.preventDefault());
 
