@@ -99,4 +99,4 @@ def _notes(version: ModelVersion, predictor: "FleetPredictor", within: float | N
         notes.append("This model learnt from labels, so it gives no remaining life. Risk is that of not being normal.")
     if not version.beats_baseline:
         notes.append("This model is no better than chance. Do not rely on these figures.")
-    return notes
+    return notes + version.details.get("warnings", [])
