@@ -188,9 +188,10 @@ class Statistics:
             "line": {"color": "var(--alarm)", "width": 1.2, "dash": "dash"},
             "label": {"text": "flood", "textposition": "start", "font": {"size": 11, "color": "var(--alarm)"}},
         }
+        end = self.end + width * INTERVAL  # so that the newest bar is drawn whole
         layout = {
             "height": 240,
-            "xaxis": {"type": "date", "range": charts.times([self.start, self.end], self.site.zone)},
+            "xaxis": {"type": "date", "range": charts.times([self.start, end], self.site.zone)},
             "yaxis": {"range": [0, max(self.most_in_ten_minutes, FLOOD_ABOVE) * 1.15], "fixedrange": True},
             "shapes": [flood_line],
         }
