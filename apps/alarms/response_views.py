@@ -9,7 +9,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from apps.alarms import plans, records
 from apps.alarms.handover import Handover, hand_over
 from apps.alarms.models import ActionPlan, AlertKind, AlertLevel, Event, ResponsePolicy
-from apps.alarms.models.plans import LEVELS
+from apps.alarms.models.plans import LEVELS, SUBJECTS
 from apps.alarms.statistics import Statistics
 from apps.sensors import charts
 from apps.sites.access import SiteRequest, site_page
@@ -108,6 +108,7 @@ def action_plan(request: SiteRequest, site: Site, pk: int) -> HttpResponse:
 
 def _plan_form(site: Site, data: dict | None) -> PlanForm:
     form = PlanForm(data)
+    form.fields["subject"].widget.choices = [("", "Choose one"), *SUBJECTS.items()]
     form.fields["level"].widget.choices = [("", "Any"), *LEVELS.items()]
     form.fields["sensor"] = forms.ModelChoiceField(site.sensors.all(), required=False, empty_label="Any")
     return form

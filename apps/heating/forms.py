@@ -32,7 +32,8 @@ class PointForm(forms.Form):
         self.fields |= fields
         for name, kind in SENSOR_KINDS.items():
             label = capfirst(fields[name].label)
-            self.fields[name] = forms.ModelChoiceField(self.site.sensors.filter(kind=kind), label=label, required=False)
+            sensors = self.site.sensors.filter(kind=kind)
+            self.fields[name] = forms.ModelChoiceField(sensors, label=label, required=False, empty_label="None")
         for name, index in INDICES.items():
             for level in LEVELS:
                 widget = forms.NumberInput({"aria-label": f"{index.label}: {level}"})
@@ -72,7 +73,7 @@ class SampleForm(forms.Form):
 
 class FileForm(forms.Form):
     file = forms.FileField(label="File of samples")
-    point = forms.CharField(label="Point, if it names none", required=False, max_length=100)
+    point = forms.CharField(label="Point, if the file names none", required=False, max_length=100)
     trace_unit = forms.ChoiceField(label="CO and H₂ with no unit", choices=TRACE_UNITS, required=False)
     date_order = forms.ChoiceField(label="Dates", choices=[*AS_SHOWN, *DATE_ORDERS.items()], required=False)
     decimal = forms.ChoiceField(label="Decimal mark", choices=[*AS_SHOWN, *DECIMAL_MARKS.items()], required=False)

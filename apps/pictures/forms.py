@@ -15,4 +15,4 @@ class UploadForm(forms.Form):
     split = forms.ChoiceField(
         label="Split, where no folder names one", choices=[("", "Let training choose"), *Split.choices], required=False
     )
-    overwrite = forms.BooleanField(label="Replace labels that differ from the files'", required=False)
+    overwrite = forms.BooleanField(label="Let these files replace labels that are already stored", required=False)

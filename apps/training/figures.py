@@ -11,7 +11,7 @@ from apps.training.trials import trials_of
 def loss_curve(trial: Trial | None) -> Figure:
     if trial is None or not trial.curve:
         waiting = trial is None or trial.state == Trial.State.RUNNING
-        return _note("The curve appears after the first epoch." if waiting else "This fit had no epochs to show.")
+        return _note("The curve appears once training is under way." if waiting else "This fit had no epochs to show.")
     fractions, *losses = np.array(trial.curve, float).T
     lines = [
         {"name": name, "x": numbers(fractions), "y": numbers(values), "line": {"dash": dash}, "connectgaps": True}

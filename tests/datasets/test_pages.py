@@ -28,7 +28,7 @@ def test_an_engineer_answers_corrects_imports_and_withdraws(engineer_page, live_
     page.get_by_label("Kind of <b>T9</b>").select_option("methane")
     page.get_by_label("Unit of <b>T9</b>").fill("%LEL")
     page.get_by_role("button", name="Confirm and import").click()
-    expect(page.get_by_text("Waiting for a worker")).to_be_visible()
+    expect(page.get_by_text("Waiting its turn")).to_be_visible()
     run_jobs()
     expect(page.get_by_role("heading", name="Import finished")).to_be_visible()
     assert sorted(command.alarms()) == [("<b>T9</b>", "08:01", 1.6), ("T1", "08:01", 1.6)]
@@ -37,14 +37,14 @@ def test_an_engineer_answers_corrects_imports_and_withdraws(engineer_page, live_
     page.get_by_role("link", name="Read again").click()
     page.get_by_label("Time zone").fill("Asia/Shanghai")
     page.get_by_role("button", name="Replace its readings").click()
-    expect(page.get_by_text("Waiting for a worker")).to_be_visible()
+    expect(page.get_by_text("Waiting its turn")).to_be_visible()
     run_jobs()
     expect(page.get_by_text("timezone: Asia/Shanghai")).to_be_visible()
     assert {alarm[1] for alarm in command.alarms()} == {"00:01"}
 
     page.get_by_label("Reason").fill("Another mine's file")
     page.get_by_role("button", name="Withdraw").click()
-    expect(page.get_by_text("Waiting for a worker")).to_be_visible()
+    expect(page.get_by_text("Waiting its turn")).to_be_visible()
     run_jobs()
     expect(page.get_by_role("cell", name="Another mine's file")).to_be_visible()
     assert command.values() == []

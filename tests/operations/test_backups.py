@@ -284,7 +284,7 @@ def test_the_installations_administrators_back_up_in_the_browser_and_the_api(mem
     browser, reader = Client(), Client(headers={"Authorization": f"Token {create_token(user=owner, read_only=True)}"})
     browser.force_login(owner)
     assert browser.post(api).json()["id"] == browser.post(api).json()["id"]
-    assert "Waiting for a worker" in browser.get("/backups/").text
+    assert "Waiting its turn" in browser.get("/backups/").text
     run_jobs()
 
     listed = reader.get(api).json()

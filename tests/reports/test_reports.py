@@ -155,7 +155,7 @@ def test_a_large_report_is_made_by_a_job_and_not_in_the_request(sensor, engineer
     monkeypatch.setattr(files, "SMALL_READINGS", 100)
     answer = engineer.get(API + "report.pdf")
     assert (answer.status_code, answer.json()["state"]) == (202, "pending")
-    assert "Waiting for a worker" in engineer.get(SITE + "report.pdf", follow=True).text
+    assert "Waiting its turn" in engineer.get(SITE + "report.pdf", follow=True).text
     run_jobs()
     [stored] = engineer.get(API + "reports/").json()["results"]
     assert "1.37 %" in text_of(engineer.get(f"{API}reports/{stored['id']}/report.pdf").getvalue())

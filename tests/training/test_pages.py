@@ -18,11 +18,11 @@ def test_an_engineer_tunes_cancels_compares_activates_and_undoes(engineer_page, 
     expect(page.get_by_text("no settings to tune")).to_be_visible()
     page.get_by_label("Model", exact=True).select_option("bowl")
     page.get_by_label("Width").fill("4 to 20")
-    page.get_by_role("button", name="Train toy").click()
+    page.get_by_role("button", name="Start training").click()
     expect(page.get_by_text("Keep within 8 to 64")).to_be_visible()
     page.get_by_label("Width").fill("8 to 20")
-    page.get_by_role("button", name="Train toy").click()
-    expect(page.get_by_text("Waiting for a worker")).to_be_visible()
+    page.get_by_role("button", name="Start training").click()
+    expect(page.get_by_text("Waiting its turn")).to_be_visible()
     page.get_by_text("No trial has finished").wait_for()
 
     toy.during_fit = lambda params: cancel_run(Run.objects.first()) if len(toy.fits) == 40 else None

@@ -25,7 +25,7 @@ class DestinationForm(forms.ModelForm):
     def __init__(self, site: Site, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
         kept = " Leave it blank to keep the present one." if self.instance.pk else ""
-        self.fields["url"].help_text = f"It is never shown again.{kept}"
+        self.fields["url"].help_text = f"It may hold a password, so it is never shown again.{kept}"
         if not site.is_simulated:
             del self.fields["takes_drills"]
 

@@ -58,7 +58,7 @@ class Dated(forms.Form):
 
 class SensorForm(Dated, forms.ModelForm):
     preset = forms.ChoiceField(
-        label="Legal preset", required=False, help_text="Choosing one replaces the limits that you leave as they are."
+        label="Legal preset", required=False, help_text="On saving, a new one sets each limit that you have not edited."
     )
 
     class Meta:

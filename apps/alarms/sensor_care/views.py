@@ -114,6 +114,8 @@ def calibration(request: SiteRequest, site: Site, pk: int) -> HttpResponse:
     shown = get_object_or_404(Calibration, sensor__site=site, pk=pk)
     initial = {name: getattr(shown, name) for name in ("outcome", "test_gas", "reading")}
     form = care.ResultForm(request.POST or None, initial=initial)
+    if unit := shown.sensor.unit:
+        form.fields["test_gas"].label, form.fields["reading"].label = f"Test gas ({unit})", f"It read ({unit})"
     if form.is_valid():
         with refusals_on(form):
             calibration_mode.end_calibration(shown, request.user, **form.cleaned_data)

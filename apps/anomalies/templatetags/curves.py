@@ -1,3 +1,4 @@
+import re
 from typing import Any
 
 from django import template
@@ -9,6 +10,12 @@ from apps.training.models import ModelVersion
 register = template.Library()
 register.filter("cause", title_of)
 WRONG_SHOWN = 48
+
+
+@register.filter
+def with_titles(text: str) -> str:
+    """A model knows a class only by its name, such as `reverse_wind_drill`."""
+    return re.sub(r"\w+_\w+", lambda name: title_of(name[0]), text)
 
 
 @register.filter
