@@ -36,6 +36,8 @@ def commands(site: Site, scratch: Path) -> Iterator[Work]:
     for name in sorted(set(own_commands()) - SERVERS - TIMED_ELSEWHERE - OF_A_FILE - OF_ONE_ROW):
         work = Work("command", name, partial(run, name))
         yield work._replace(prepare=partial(run, "withdraw_import")) if name == "undo_import" else work
+    forget = partial(site.fire_zones.filter(pk=site.fire_zones.all()[0].pk).update, calm_weeks={})
+    yield Work("command", "export_fire_events with a new zone", partial(run, "export_fire_events"), forget)
 
 
 def _arguments(site: Site, scratch: Path) -> dict[str, list[object]]:

@@ -23,7 +23,7 @@ def test_ctrl_c_stops_everything_and_a_running_job_waits_for_the_next_start(requ
         listening = [one.laddr.ip for part in parts for one in part.net_connections() if one.status == "LISTEN"]
         server.process.send_signal(signal.SIGINT)
         assert (server.process.wait(30), listening) == (0, ["127.0.0.1"])
-        assert len(parts) == 8 and not any(part.is_running() for part in parts)
+        assert len(parts) == 9 and not any(part.is_running() for part in parts)
         assert "Traceback" not in server.log.read_text()
     shown = installation.run("shell", "-c", "print(Job.objects.values_list('state', 'deaths').get(title='Stall'))")
     assert shown.stdout.endswith("('queued', 0)\n")
