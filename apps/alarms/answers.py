@@ -29,7 +29,7 @@ def acknowledge(entry: Entry, user: User | None, cause: str = "", action: str = 
     if RANKS.get(level, row.rank) < row.rank:
         raise Refusal(f"“{row.title}” has risen to {row.level} since you looked. Read it again before you answer.")
     said = {"cause": plain(cause, "A cause"), "action": plain(action, "An action")}
-    signature, events = f"({user}, {now.astimezone(row.site.zone):%Y-%m-%d %H:%M})", []
+    signature, events = f"({user or 'the server'}, {now.astimezone(row.site.zone):%Y-%m-%d %H:%M})", []
     for one in [row, *_answered_with(row)]:
         if one.acknowledged_at is None:
             one.acknowledged_at, one.acknowledged_by, one.waiting_since = now, user, None
