@@ -38,6 +38,7 @@ def set_up(page, server):
         field.fill("seam-and-goaf")
     page.get_by_role("button", name="Create administrator").click()
     page.get_by_label("Name", exact=True).fill("Longwall")
+    page.get_by_label("Time zone").select_option("UTC")
     page.get_by_role("button", name="Create site").click()
     assert page.request.get(server.setup_link).status == 404
 
