@@ -9,10 +9,9 @@ import psutil
 class Priority(IntEnum):
     """As a niceness. Any lower, and a starved process could sit on SQLite's write lock."""
 
-    SERVER = 0  # intake, alarms and pages
-    AWAITED = 5  # forecasts and reports
+    SERVER = 0  # intake, alarms, pages, forecasts and reports
     BULK = 10  # imports, analysis, and whatever else a command does
-    TRAINING = 15
+    TRAINING = 15  # on Windows, the same as BULK
 
 
 def give_way(priority: Priority) -> None:

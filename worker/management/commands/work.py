@@ -18,8 +18,8 @@ from minesafety.supervisor import add_parent_option, end_with, interrupt_when_to
 logger = logging.getLogger(__name__)
 POLL_SECONDS = 0.2
 PRIORITIES: dict[str, Priority] = {
-    Lane.LIVE: Priority.AWAITED,
-    Lane.REPORTS: Priority.AWAITED,
+    Lane.LIVE: Priority.SERVER,
+    Lane.REPORTS: Priority.SERVER,
     Lane.TRAIN: Priority.TRAINING,
 }
 
