@@ -105,7 +105,8 @@ def keep_alerts(
             clear_alert(site, group.key, now)
             group.delete()
     together = unnamed & {*due, *near}
-    if unnamed & due and len(together) > MOST_APART and failure is not OVER_RANGE:
+    # What may be gas is never grouped, since a group can be shelved.
+    if unnamed & due and len(together) > MOST_APART and failure not in (OVER_RANGE, LEFT_CALIBRATING):
         with transaction.atomic():
             _keep_group(site, failure, SensorGroup(site=site, kind=failure.kind), together, now)
     else:
