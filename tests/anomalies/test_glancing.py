@@ -8,8 +8,9 @@ import pytest
 from django.utils import timezone
 
 from apps.alarms.ingest import ingest
+from apps.anomalies.labels import give_label
 from apps.anomalies.models import Scan
-from apps.anomalies.sets import SCAN_JOB, SUGGEST_JOB, episodes_of, wake
+from apps.anomalies.sets import SCAN_JOB, SUGGEST_JOB, episodes_of, own_set, wake
 from apps.jobs.models import Job, Lane
 from apps.sensors import store
 from apps.sensors.models import Chunk
@@ -78,3 +79,14 @@ def test_neither_job_shares_a_lane_with_forecasts(db):
     for job in (SCAN_JOB, SUGGEST_JOB, "worker.tasks.forecast_upkeep.refresh_all"):
         wake(job)
     assert list(Job.objects.order_by("pk").values_list("lane", flat=True)) == [Lane.ANALYSIS] * 2 + [Lane.LIVE]
+
+
+def test_gas_that_goes_on_for_hours_never_grows_back_over_what_was_labelled(site, stream, monkeypatch):
+    stream(200, T1=[1.2] * 10, T2=[0.15] * 10)
+    give_label(own_set(site), {episodes_of(site).get().pk: 0}, "irregular_calibration", "ann")
+    for first in range(210, 420, 30):
+        stream(first, T1=[1.2] * 30, T2=[0.15] * 30)
+        assert [(episode.start_time - START) // MINUTE for episode in episodes_of(site)] == [200, 210]
+    five_minutes_pass(monkeypatch)
+    stream(0)
+    assert [(episode.start_time - START) // MINUTE for episode in episodes_of(site)] == [200, 210]

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from django.db.models import Q
 
 from apps.anomalies.annotations import annotate_alarms
 from apps.anomalies.models import Episode, Episodes, Origin
@@ -40,6 +41,7 @@ class Search:
         # Whole episodes are read, but one that has run for days is closed and another takes over from it.
         self.first = max(min([self.start, *(each.start_time for each in stored)]), self.start - DAY)
         self.last = min(max([self.end, *(each.end_time for each in stored)]), self.end + DAY)
+        stored += self._earlier()
         self.readings = read_each_with_held(self.sensors, self._read_from(), self.last + REACH)
         self.measured = {each: Curve(*measured_points(each, self.readings[each])) for each in self.sensors}
         self.likest = self._likest()
@@ -72,6 +74,11 @@ class Search:
 
     def _stored(self) -> Episodes:
         return Episode.objects.filter(sensor__site=self.site).during(self.start, self.end).defer("blob")
+
+    def _earlier(self) -> Episodes:
+        """People's episodes among the readings before the search. No later one may grow back over them."""
+        settled = Episode.objects.filter(~Q(label="") | Q(origin=Origin.DRAWN), sensor__in=self.searched)
+        return settled.filter(end_time__gte=self._read_from(), end_time__lt=self.start).defer("blob")
 
     def _read_from(self) -> int:
         """With the day before, which shows how the sensors usually move together."""
