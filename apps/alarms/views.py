@@ -17,6 +17,7 @@ from apps.sensors.readings import now_ms
 from apps.sites.access import SiteRequest, site_page
 from apps.sites.models import Role, Site
 from minesafety.epoch import HOUR
+from minesafety.refusal import Refusal
 from minesafety.tables import csv_download
 
 AROUND = HOUR  # of curve either side of an alarm
@@ -76,22 +77,25 @@ def _board(site: Site) -> dict[str, Any]:
 
 def _entry_page(request: SiteRequest, site: Site, entry: Entry, last: int, **context: Any) -> HttpResponse:
     if request.method == "POST":
-        _respond(request, entry)
-        return redirect(entry)
+        try:
+            _respond(request, entry)
+            return redirect(entry)
+        except Refusal as refusal:  # shown in place, so that what was typed is kept
+            messages.error(request, str(refusal))
     attach_plans(site, [entry])
     until = min(last + AROUND, max(last, now_ms()) + AROUND // 20)
     start, end = charts.times([entry.start_time - AROUND, until], site.zone)
     longest = ResponsePolicy.of(site.pk).longest_shelf_minutes
     context |= {
         "alarm": entry,
-        "is_live": entry.is_open and not entry.is_historical,
+        "is_live": entry.is_open and not entry.is_historical and not context.get("is_superseded"),
         "start": start,
         "period": urlencode({"from": start, "to": end}),
         "events": list(entry.events.select_related("user").order_by("-pk")[:EVENTS_SHOWN])[::-1],
         "longest_shelf": longest,
         "usual_shelf": min(longest, USUAL_SHELF_MINUTES),
     }
-    return render(request, f"alarms/{entry.noun}.html", context)
+    return render(request, f"alarms/{entry.noun}.html", context, status=400 if request.method == "POST" else 200)
 
 
 def _respond(request: SiteRequest, entry: Entry) -> None:

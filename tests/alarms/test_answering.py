@@ -68,6 +68,14 @@ def test_answering_several_leaves_out_one_that_has_risen_and_refuses_strangers(s
         assert "names no alarm" in engineer.post(f"{PAGES}/alarms/answer/", {"ref": wrong}).text
 
 
+def test_an_answer_to_one_that_has_risen_is_refused_and_its_words_are_kept(site, engineer):
+    alert(site, "pump")
+    risen = alert(site, "pump", "alarm", "Pump")
+    page = engineer.post(risen.get_absolute_url(), {"level": "warning", "cause": "A <loose> guard"}).text
+    assert "has risen" in page and ">A &lt;loose&gt; guard</textarea>" in page and 'name="level" value="alarm"' in page
+    assert site.alerts.get().acknowledged_at is None
+
+
 def test_alerts_and_the_log_are_exported_as_text(site, engineer, capsys):
     silent = alert(site, "silent", title="=T1 is silent", kind="silent", sensor=add_sensor(site))
     clear_alert(site, "silent", START + 60_000)
