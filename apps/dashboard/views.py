@@ -9,6 +9,7 @@ from django.views.decorators.http import require_POST
 from apps.dashboard import trends
 from apps.dashboard.demo.loading import start_demo
 from apps.dashboard.status import Status
+from apps.sensors import charts
 from apps.sites.access import SiteRequest, site_page
 from apps.sites.models import Site
 from minesafety.epoch import HOUR
@@ -28,6 +29,7 @@ def home(request: SiteRequest, site: Site) -> HttpResponse:
     tiles = list(zip(page, trends.trends([one.sensor.pk for one in page], end + 1), strict=True))
     trend_start = (end // HOUR - trends.HOURS) * HOUR  # on the hour, so that a tile's link outlives a refresh
     context = {"status": status, "page": page, "tiles": tiles, "trend_hours": trends.HOURS, "trend_start": trend_start}
+    context["trend_from"] = charts.times([trend_start], site.zone)[0]
     return render(
         request, "dashboard/status.html" if "HX-Request" in request.headers else "dashboard/home.html", context
     )

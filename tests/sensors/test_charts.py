@@ -1,10 +1,11 @@
 import math
+from urllib.parse import parse_qs, urlsplit
 
 import numpy as np
 from playwright.sync_api import expect
 
 from apps.alarms.ingest import ingest
-from apps.sensors.readings import Quality, Readings, now_ms
+from apps.sensors.readings import Quality, Readings, now_ms, to_ms
 from tests.history import MINUTE, START, add_sensor, each_minute, upload
 
 
@@ -85,3 +86,8 @@ def test_the_pages_of_a_fed_sensor_and_its_open_alarm_follow_the_gas(site, engin
         page.clock.fast_forward(30_000)
         expect(page.locator(".facts")).to_contain_text(f"{value} %")
         page.wait_for_function(f"() => document.querySelector('.chart').data[1].y.includes({value})")
+    page.goto(live_server.url + sensor.get_absolute_url())
+    page.clock.fast_forward(20 * MINUTE)
+    page.get_by_role("button", name="Last hour").click()
+    since = to_ms(site.parse_time(parse_qs(urlsplit(page.url).query)["from"][0]))
+    assert -41 <= (since - now) / MINUTE < -39  # the newest reading was a minute old

@@ -19,6 +19,7 @@ const charts = (() => {
       yaxis: AXIS,
     },
   };
+  const OPENED = Date.now();
   const CONFIG = { responsive: true, displayModeBar: false, doubleClick: "autosize", showTips: false };
 
   function themed(figure) {
@@ -108,6 +109,12 @@ const charts = (() => {
     );
   }
 
+  // A fed sensor's "Last hour" is an hour, however long the page has been open.
+  function moveOn(button) {
+    button.firstFrom ??= Date.parse(`${button.dataset.from.replace(" ", "T")}Z`);
+    button.dataset.from = new Date(button.firstFrom + Date.now() - OPENED).toISOString().slice(0, 19);
+  }
+
   const frameOf = (element) => element.closest("[data-chart-frame]");
   const all = () => document.querySelectorAll(".chart");
   const startAll = () => all().forEach((element) => element.dataset.src && start(element));
@@ -116,6 +123,7 @@ const charts = (() => {
   document.addEventListener("themechange", () => all().forEach((one) => one.figure && draw(one, one.figure)));
   document.addEventListener("click", ({ target }) => {
     const chart = target.matches("[data-from]") && frameOf(target)?.querySelector(".chart");
+    if (chart && "movesOn" in target.dataset) moveOn(target);
     if (chart) show(chart, { from: target.dataset.from, to: target.dataset.to });
   });
   document.addEventListener("submit", (event) => {
