@@ -94,7 +94,6 @@ services:
   live:
     <<: *product
     command: [work, live]
-    cpu_shares: 512
     healthcheck: {<<: *check, test: [CMD, minesafety, status, --only, live]}
 
   analysis:
@@ -112,7 +111,6 @@ services:
   reports:
     <<: *product
     command: [work, reports]
-    cpu_shares: 512
     healthcheck: {<<: *check, test: [CMD, minesafety, status, --only, reports]}
 
   train:
