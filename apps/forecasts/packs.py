@@ -17,6 +17,7 @@ from apps.sensors.models import Sensor
 from apps.sensors.readings import now_ms
 from minesafety.epoch import DAY
 from minesafety.formats import check_format
+from minesafety.turns import then_let_others_write
 
 FORMAT = 1
 VALUES = ("start", "forecast", "low", "high", "peak", "actual")
@@ -31,7 +32,7 @@ def pack_old(job: Job) -> None:
     while first := old.filter(sensor__in=Sensor.objects.values("pk")).order_by("sensor_id", "origin").first():
         next_day = (first.origin // DAY + 1) * DAY
         alike = old.filter(sensor=first.sensor_id, version=first.version_id, origin__lt=next_day).order_by("origin")
-        with transaction.atomic():
+        with then_let_others_write(), transaction.atomic():
             if rows := list(alike.select_for_update().values_list("pk", "origin", *VALUES)):
                 _save(Pack(sensor_id=first.sensor_id, version_id=first.version_id), np.array(rows, float)[:, 1:])
                 Forecast.objects.filter(pk__in=[row[0] for row in rows]).delete()

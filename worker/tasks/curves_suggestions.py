@@ -17,6 +17,7 @@ from apps.anomalies.sets import OWN_EPISODES, TASK
 from apps.datasets.models import Dataset
 from apps.training.models import ModelVersion
 from apps.training.versions import active_version
+from minesafety.turns import then_let_others_write
 from worker.ml.contract import Fitted
 from worker.ml.curves.classifier import Opinions, judge
 from worker.ml.curves.curve import STUCK, UNKNOWN, Curve
@@ -28,7 +29,7 @@ from worker.tasks.model_files import load_fitted
 
 RANKED = 60
 NOTICEABLE = 0.025  # each label stirs every chance, and rewriting thousands of rows would hold up the next
-ROWS_PER_COMMIT = 200
+ROWS_PER_COMMIT, REVISED_PER_COMMIT = 200, 10
 
 
 @dataclass(frozen=True)
@@ -190,9 +191,9 @@ def _store(episodes: list[Episode], updates: list[dict[str, Any]]) -> None:
         update["annotation"] = annotation(episode, suggestion) if episode.sensor_id else ""
         if differences := {name: value for name, value in update.items() if value != before[name]}:
             changed.append((episode, differences))
-    for start in range(0, len(changed), ROWS_PER_COMMIT // 4):
-        with transaction.atomic():
-            for episode, differences in changed[start : start + ROWS_PER_COMMIT // 4]:
+    for start in range(0, len(changed), REVISED_PER_COMMIT):
+        with then_let_others_write(), transaction.atomic():
+            for episode, differences in changed[start : start + REVISED_PER_COMMIT]:
                 Suggestion.objects.filter(pk=episode.pk).update(**differences)
                 if "annotation" in differences and episode.sensor_id:
                     annotate_alarms(episode.sensor_id, episode.start_time, episode.end_time)

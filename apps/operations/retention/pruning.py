@@ -1,6 +1,5 @@
 """Deleting a site's old data when an administrator asks. Nothing here runs by itself."""
 
-import time
 from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
@@ -20,6 +19,7 @@ from apps.sites.models import Site
 from apps.sites.people import Person, name_of
 from minesafety.epoch import DAY
 from minesafety.refusal import Refusal
+from minesafety.turns import then_let_others_write
 
 JOB = f"{__name__}.prune"
 
@@ -65,9 +65,8 @@ def prune(job: Job, site: int, kind: str, before: int) -> dict[str, int]:
     try:
         with closing(found.commits(mine, before, job.report)) as commits:
             for commit in commits:
-                began = time.monotonic()
-                deleted += commit()
-                time.sleep(time.monotonic() - began)  # SQLite keeps no queue, so feeds must find it free
+                with then_let_others_write():
+                    deleted += commit()
         outcome = "Deleted"
     finally:
         _log(mine, job.created_by, f"{outcome} {deleted:,} {_describe(mine, found, before)}.")
