@@ -223,11 +223,11 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name='alarm',
-            index=models.Index(condition=models.Q(('superseded_by', None), _negated=True), fields=['superseded_by'], name='superseded_alarms'),
+            index=models.Index(condition=models.Q(('superseded_by__isnull', False)), fields=['superseded_by'], name='superseded_alarms'),
         ),
         migrations.AddIndex(
             model_name='alarm',
-            index=models.Index(condition=models.Q(('acknowledged_at', None), _negated=True), fields=['sensor'], name='answered_alarms'),
+            index=models.Index(condition=models.Q(('superseded_by__isnull', False)), fields=['sensor'], name='superseded_alarms_of_sensors'),
         ),
         migrations.AddIndex(
             model_name='alarm',
