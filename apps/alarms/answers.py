@@ -104,9 +104,11 @@ def carry_over(revision: Revision, sensors: Iterable[int]) -> None:
     """Give a published revision's new alarms what was said of the superseded ones that they stand for."""
     answered = Q(acknowledged_at__isnull=False) | ~Q(cause="") | ~Q(action="")
     superseded = Alarm.objects.filter(answered, sensor__in=sensors, superseded_by__isnull=False)
+    heirs = {old: _successors(old, revision) for old in revision.superseded.filter(is_historical=False)}
+    if not heirs and not superseded.exists():
+        return
     span = revision.raised.aggregate(first=Min("start_time", default=0), last=Max("cleared_time", default=0))
     last = LATEST if revision.raised.filter(cleared_time=None).exists() else span["last"]
-    heirs = {old: _successors(old, revision) for old in revision.superseded.filter(is_historical=False)}
     # Joining an alarm that awaits its answer to one that has had it must not silence it.
     waiting = {new for old, news in heirs.items() if old.acknowledged_at is None for new in news}
     for old in superseded.filter(end_time__gte=span["first"], start_time__lt=last).order_by("acknowledged_at"):

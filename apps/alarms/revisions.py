@@ -179,8 +179,10 @@ class Draft:
             if sensor.fed_from is not None and sensor.fed_from > self._spans[sensor.pk][1]
             if sensor.tag not in self._changes and not sensor.timeline.rules & FALLS.keys()
         }
-        alarms = Alarm.objects.current().filter(sensor__in=later).during(min(later.values(), default=0) - 1, LATEST)
-        return later.keys() - set(alarms.order_by().values_list("sensor", flat=True))
+        alarms = Alarm.objects.current().filter(sensor__in=later).order_by().values_list("sensor", flat=True)
+        # Apart, since with an OR, SQLite would read all the alarms that these sensors ever had.
+        ended = alarms.filter(cleared_time__gte=min(later.values(), default=0))
+        return later.keys() - {*alarms.filter(cleared_time=None), *ended}
 
     def _catch_up(self, evaluated: Sensor, now: Sensor, is_fed_apart: bool) -> None:
         """Allow for what feeds and engineers did to the sensor while it was being evaluated."""

@@ -173,7 +173,7 @@ class Report:
     @property
     def superseded(self) -> Alarms:
         # The first test passes over all those that stand, without reading their rows.
-        rows = Alarm.objects.exclude(superseded_by=None).superseded()
+        rows = Alarm.objects.filter(superseded_by__isnull=False).superseded()
         rows = rows.filter(site=self.site, start_time__lt=self.end, end_time__gte=self.start)
         return self._of_its_sensors(rows).order_by("start_time", "pk")
 

@@ -43,6 +43,9 @@ class Basis(models.TextChoices):
     CALIBRATION = "calibration", "During calibration"
 
 
+SUPERSEDED = models.Q(superseded_by__isnull=False)  # SQLite uses a partial index only if it is put in this way
+
+
 def _drafts() -> RawSQL:
     """As a queryset it would take longer to build than a live batch's statements take to run."""
     return RawSQL(f"SELECT id FROM {Revision._meta.db_table} WHERE published_at IS NULL", [])
@@ -103,8 +106,8 @@ class Alarm(Entry):
             models.Index(fields=["site", "start_time", "cleared_time", "raised_by", "superseded_by"]),
             models.Index(fields=["sensor", "cleared_time"]),
             models.Index(fields=["site", "sensor"], condition=models.Q(cleared_time=None), name="open_alarms"),
-            models.Index(fields=["superseded_by"], condition=~models.Q(superseded_by=None), name="superseded_alarms"),
-            models.Index(fields=["sensor"], condition=~models.Q(acknowledged_at=None), name="answered_alarms"),
+            models.Index(fields=["superseded_by"], condition=SUPERSEDED, name="superseded_alarms"),
+            models.Index(fields=["sensor"], condition=SUPERSEDED, name="superseded_alarms_of_sensors"),
             models.Index(
                 fields=["site"], condition=models.Q(acknowledged_at=None, is_historical=False), name="unanswered_alarms"
             ),
