@@ -9,6 +9,7 @@ os.environ["MINESAFETY_HOME"] = tempfile.mkdtemp(prefix="minesafety-tests-")
 atexit.register(shutil.rmtree, os.environ["MINESAFETY_HOME"], ignore_errors=True)
 os.environ.pop("DATABASE_URL", None)
 os.environ.pop("REDIS_URL", None)
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each of the many processes that tests start would compile afresh
 os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "1"  # Playwright keeps an event loop running
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # tests may import torch before `worker.ml` has set this
 
