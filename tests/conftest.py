@@ -1,8 +1,12 @@
+import gc
 import os
 import shutil
+import subprocess
 
 import pytest
+from django.db import connection
 from django.test import Client
+from filelock import FileLock
 from hypothesis import HealthCheck, settings
 
 from apps.jobs import runner
@@ -29,6 +33,12 @@ def pytest_xdist_auto_num_workers():
 def pytest_collection_modifyitems(items):
     """Files are handed out in this order. Were a long one last, the other workers would sit idle."""
     items.sort(key=lambda item: not item.nodeid.startswith(LONGEST))
+
+
+def pytest_collection_finish():
+    """As in the product's own processes, the collector is spared the libraries' objects."""
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 def require(found, what):
@@ -82,10 +92,30 @@ def run_jobs(db):
 
 
 @pytest.fixture(scope="session")
-def migrated_home(tmp_path_factory):
-    installation = servers.Installation(tmp_path_factory.mktemp("migrated"))
-    installation.run("migrate")
-    return installation.home
+def made_once(tmp_path_factory, worker_id):
+    """Gives a path that all of the run's processes share. The first to ask makes it, as migrating takes seconds."""
+    folder = tmp_path_factory.getbasetemp() if worker_id == "master" else tmp_path_factory.getbasetemp().parent
+
+    def path_of(name, make):
+        with FileLock(folder / f"{name}.lock"):
+            if not (folder / name).exists():
+                make(folder / name)
+        return folder / name
+
+    return path_of
+
+
+@pytest.fixture(scope="session")
+def migrated_home(made_once):
+    return made_once("migrated", lambda home: servers.Installation(home).run("migrate"))
+
+
+@pytest.fixture(scope="session")
+def django_db_keepdb(django_db_modify_db_settings, migrated_home):
+    """The tests' own database starts as a copy, too."""
+    if connection.vendor == "sqlite":
+        shutil.copy(migrated_home / "minesafety.sqlite3", connection.settings_dict["TEST"]["NAME"])
+    return True
 
 
 @pytest.fixture
@@ -95,13 +125,21 @@ def installation(migrated_home, tmp_path):
 
 
 @pytest.fixture
-def scaled_installation(tmp_path):
+def scaled_installation(tmp_path, made_once):
     """For real processes, on PostgreSQL, Redis and Celery."""
     require(servers.postgres_folder(), "PostgreSQL")
     require(shutil.which("redis-server"), "Redis")
     with servers.postgres() as database, servers.redis() as broker:
         installation = servers.Installation(tmp_path / "home", {"DATABASE_URL": database, "REDIS_URL": broker})
-        installation.run("migrate")
+
+        def run(program, *arguments):
+            subprocess.run([servers.postgres_folder() / program, f"--dbname={database}", *arguments], check=True)
+
+        def dump(path):
+            installation.run("migrate")
+            run("pg_dump", "--format=custom", f"--file={path}")
+
+        run("pg_restore", "--clean", "--if-exists", made_once("migrated.dump", dump))
         yield installation
 
 

@@ -99,7 +99,7 @@ def train(page):
 
 def test_from_the_first_link_to_a_forecast_and_a_report(page, shared, tmp_path):
     page.set_default_timeout(PATIENCE)
-    with Installation(tmp_path).serve() as server:
+    with Installation(tmp_path).serve("--settings=tests.short_training") as server:
         set_up(page, server)
         upload(page, shared / "data/longwall")
         zoom_to_single_readings(page)
