@@ -19,7 +19,7 @@ import numpy as np
 from benchmarks.busy_mine import SENSORS, SITE, Mine, serving
 from benchmarks.imports import TAGS
 
-VIEWERS, REPORTS = 20, 3
+VIEWERS, REPORTS = 20, 5
 REPORTED = [tag for tag, _ in SENSORS[len(TAGS) : len(TAGS) + 100]]
 MONTH, MONTH_START, MONTH_SECONDS = "2026-10-01", 1_790_812_800_000, 31 * 86_400
 LOAD_MONTH = "from benchmarks.wall_and_report import load_month; load_month({step})"
