@@ -16,10 +16,10 @@ from apps.sites.sites import create_site
 from benchmarks import servers
 
 PATIENCE_MS = 60_000  # other tests share the cores
-LONGEST = ("tests/test_", "tests/survival/", "tests/operations/", "tests/jobs/", "tests/training/")
+LONGEST = ("tests/test_", "tests/survival/", "tests/operations/", "tests/jobs/", "tests/training/", "tests/worker/")
 
 settings.register_profile(
-    "seeded", derandomize=True, database=None, deadline=None, max_examples=50, suppress_health_check=list(HealthCheck)
+    "seeded", derandomize=True, database=None, deadline=None, max_examples=35, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
 

@@ -61,11 +61,10 @@ def test_through_the_commands(installation, shared, tmp_path):
     check_day((tmp_path / "day.pdf").read_bytes(), rows_of(run("export_readings", *period)), shared)
 
 
-@pytest.mark.parametrize(("mode", "model"), [("installation", "linear"), ("scaled_installation", "mlp")])
-def test_through_the_api(mode, model, shared, request):
-    installation = request.getfixturevalue(mode)
-    with installation.serve() as server:
-        api = Api(installation, server)
+def test_through_the_api(scaled_installation, shared):
+    """On PostgreSQL and Celery, as the commands and the browser are on SQLite."""
+    with scaled_installation.serve("--settings=tests.short_training") as server:
+        api = Api(scaled_installation, server)
         api.json("sites/", {"name": "Longwall", "timezone": "Asia/Shanghai"})
         api.root += "sites/longwall/"
 
@@ -74,7 +73,7 @@ def test_through_the_api(mode, model, shared, request):
         api.finish(api.json(f"uploads/{upload['id']}/")["job"])
         check_alarms(rows_of(api.call("alarms.csv").decode()), shared)
 
-        api.finish(api.json("training/runs/", {"task": "forecast", "model": model, "until": UNTIL})["job"])
+        api.finish(api.json("training/runs/", {"task": "forecast", "model": "mlp", "until": UNTIL})["job"])
         wait_for(lambda: any(sensor["leads"] for sensor in api.json("forecasts/")["sensors"]))
         status = api.json("status/")
         assert status["headline"].startswith("Data ends at 2017-12-")
