@@ -77,8 +77,9 @@ class JsonList(Func):
 
 
 def as_columns(query: QuerySet[Any, Any], *fields: Any) -> list[list[Any]]:
-    """Each of these fields of all the rows, in no set order. They hold whole numbers or text."""
-    return [json.loads(text or "[]") for text in query.order_by().values_list(*map(JsonList, fields)).get()]
+    """Each of these fields of all the rows, in no set order."""
+    texts = query.order_by().values_list(*map(JsonList, fields)).get()
+    return [json.loads(as_standard_json(text)) for text in texts]
 
 
 def as_standard_json(text: str | None) -> str:

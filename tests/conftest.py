@@ -14,6 +14,7 @@ from apps.jobs.models import Lane
 from apps.sites.models import Member, Role
 from apps.sites.sites import create_site
 from benchmarks import servers
+from minesafety.cli import collect_garbage_rarely
 
 PATIENCE_MS = 60_000  # other tests share the cores
 LONGEST = ("tests/test_", "tests/survival/", "tests/operations/", "tests/jobs/", "tests/training/", "tests/worker/")
@@ -38,7 +39,7 @@ def pytest_collection_modifyitems(items):
 def pytest_collection_finish():
     """As in the product's own processes, the collector is spared the libraries' objects."""
     gc.freeze()
-    gc.set_threshold(50_000)
+    collect_garbage_rarely()
 
 
 def require(found, what):
