@@ -10,13 +10,16 @@ from django.utils.deprecation import MiddlewareMixin
 
 logger = logging.getLogger(__name__)
 DISK_FULL, NO_DATABASE = "The server's disk is full.", "The database is not available."
+# At a process's first temporary file, Python writes to each candidate folder, and drops the errors that it meets.
+NO_TEMPORARY_FOLDER = "No usable temporary directory"
 RETRY_SOON = {"Retry-After": "1"}
 
 
 def why_unavailable(error: BaseException) -> str:
     """Blank for any other failure."""
     if isinstance(error, OSError):
-        return DISK_FULL if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG) else ""
+        is_full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+        return DISK_FULL if is_full or str(error.strerror).startswith(NO_TEMPORARY_FOLDER) else ""
     if not isinstance(error, OperationalError | InterfaceError):
         return why_unavailable(error.__context__) if error.__context__ else ""  # libraries wrap them in their own
     code = getattr(error.__cause__, "sqlite_errorname", None) or getattr(error.__cause__, "sqlstate", None)

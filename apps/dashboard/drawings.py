@@ -18,11 +18,13 @@ FITTED = """#set page(width: auto, height: auto, margin: 0pt, fill: white)
   let size = measure(image("NAME"))
   if size.width > size.height { image("NAME", width: 1000pt) } else { image("NAME", height: 1000pt) }
 }"""
-PROGRAM = """import pathlib, sys, typst
+# It answers through a pipe, or a full disk would look like a fault of the drawing.
+PROGRAM = """import sys, typst
 try:
-    typst.compile("fitted.typ", "drawn.png", root=".", format="png", ppi=float(sys.argv[1]))
+    sys.stdout.buffer.write(typst.compile("fitted.typ", root=".", format="png", ppi=float(sys.argv[1])))
 except typst.TypstError as error:
-    pathlib.Path("fault.txt").write_text(error.message, "utf-8")
+    sys.stdout.buffer.write(error.message.encode())
+    sys.exit(1)
 """
 
 
@@ -31,17 +33,18 @@ def rasterised(data: bytes, suffix: str, longest_side: int) -> bytes:
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         Path(folder, f"drawing{suffix}").write_bytes(data)
         Path(folder, "fitted.typ").write_text(FITTED.replace("NAME", f"drawing{suffix}"), "utf-8")
-        with subprocess.Popen([sys.executable, "-c", PROGRAM, str(longest_side * 72 / 1000)], cwd=folder) as process:
-            _wait_within_limits(process)
-        if process.returncode == 0 and (drawn := Path(folder, "drawn.png")).exists():
-            return drawn.read_bytes()
-        cause = f" ({fault.read_text('utf-8')})" if (fault := Path(folder, "fault.txt")).exists() else ""
+        command = [sys.executable, "-c", PROGRAM, str(longest_side * 72 / 1000)]
+        with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE) as process:
+            answer = _answer_within_limits(process)
+    if process.returncode == 0:
+        return answer
+    cause = f" ({answer.decode(errors='replace')})" if process.returncode == 1 and answer else ""
     raise Refusal(f"The drawing could not be read{cause}. Export it again, or as PNG.")
 
 
-def _wait_within_limits(process: subprocess.Popen[bytes]) -> None:
+def _answer_within_limits(process: subprocess.Popen[bytes]) -> bytes:
     deadline = time.monotonic() + MOST_SECONDS
-    while process.poll() is None:
+    while True:
         with suppress(psutil.NoSuchProcess):
             # On Windows, a virtual environment's Python only launches the real one.
             family = [*psutil.Process(process.pid).children(), psutil.Process(process.pid)]
@@ -49,4 +52,5 @@ def _wait_within_limits(process: subprocess.Popen[bytes]) -> None:
                 for one in family:
                     one.kill()
                 raise Refusal(f"Drawing it passes the limit of {MOST_MB:,} MB or {MOST_SECONDS} s. Export it as PNG.")
-        time.sleep(0.05)
+        with suppress(subprocess.TimeoutExpired):
+            return process.communicate(timeout=0.05)[0]

@@ -23,7 +23,7 @@ from minesafety.unavailable import why_unavailable
 
 logger = logging.getLogger(__name__)
 HEARTBEAT_SECONDS, PAUSE_SECONDS = 5, 1
-LEAST_ROOM = 2**20  # bytes that the data folder must take before an interrupted job starts again
+LEAST_ROOM = 2**20  # bytes that the disks must take before an interrupted job starts again
 
 
 def run(job_id: int, listener: Callable[[str], None] | None = None) -> bool:
@@ -92,8 +92,9 @@ def _start_again(job: Job, reason: str) -> None:
 
 def _try_the_disk() -> None:
     """By writing, as the free space says nothing of a quota."""
-    with TemporaryFile(dir=settings.HOME) as file:
-        file.write(bytes(LEAST_ROOM))
+    for folder in (settings.HOME, None):  # the system's temporary files may have a disk of their own
+        with TemporaryFile(dir=folder) as file:
+            file.write(bytes(LEAST_ROOM))
 
 
 def _once_possible(job: Job, write: Callable[[], object]) -> None:

@@ -13,7 +13,7 @@ from apps.sites.templatetags.mine import which_pass
 
 TIME = "yyyy-mm-dd hh:mm:ss"
 OPTIONS = {
-    "constant_memory": True,
+    "in_memory": True,  # quicker than its temporary files, which it leaves behind when it fails
     "remove_timezone": True,
     "default_date_format": TIME,
     "nan_inf_to_errors": True,

@@ -1,6 +1,8 @@
+import errno
 import time
 from itertools import pairwise
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 from hypothesis import given, settings
@@ -149,3 +151,15 @@ def test_who_may_watch_which_folder(site, member, feed_folders, tmp_path, settin
     never = [*theirs, "../other/gas", "../other/new", "link", settings.HOME, settings.HOME / "files", tmp_path]
     assert {post(client, folder) for folder in never for client in (administrator, owner)} == {400}
     assert (post(administrator, tmp_path / "free"), post(owner, tmp_path / "free")) == (400, 201)
+
+
+def test_a_file_that_waits_for_room_on_the_disk_says_so_and_is_then_read(site, watcher, monkeypatch):
+    sensor = add_sensor(site)
+    with monkeypatch.context() as patch:
+        patch.setattr("tempfile.gettempdir", Mock(side_effect=OSError(errno.ENOSPC, "No space left on device")))
+        write(watcher, HEADER + line(0, 1.75))
+        watcher.look()
+    assert (values(sensor), "disk is full" in site.feeds.get().problem) == ([], True)
+    for _ in range(2):
+        watcher.look()
+    assert (values(sensor), site.feeds.get().problem, site.feeds.get().refused_count) == ([1.75], "", 0)

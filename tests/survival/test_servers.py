@@ -1,16 +1,15 @@
 """Real processes, worked as `benchmarks.survival` works them. The tests of a class share one server."""
 
 import shutil
-from contextlib import contextmanager
 from functools import partial
 from urllib.error import HTTPError
 
-import psutil
 import pytest
 
 from benchmarks.ordeal.mine import outwait, working_mine
 from benchmarks.servers import postgres_folder
 from tests.conftest import require
+from tests.survival.disks import full_disk
 
 WORKERS = ("work files", "work train", "work reports")
 DELIVER = """
@@ -25,21 +24,6 @@ def assert_whole(mine):
     mine.crew.answer()  # a first round may have had no alarm to answer yet
     findings = mine.audit()
     assert {what: one for what, one in findings.items() if one.lost or one.extra or not one.expected} == {}
-
-
-@contextmanager
-def full_disk(parts, size):
-    """These processes can write no file beyond this size. Yields the function that makes room."""
-
-    def limit(size):
-        for part in parts:
-            part.rlimit(psutil.RLIMIT_FSIZE, (size, psutil.RLIM_INFINITY))
-
-    limit(size)
-    try:
-        yield partial(limit, psutil.RLIM_INFINITY)
-    finally:
-        limit(psutil.RLIM_INFINITY)
 
 
 def round_with_waiting_jobs(mine, blow):

@@ -19,6 +19,7 @@ from apps.feeds.folder.portions import MOST_BYTES, Portion, digest, next_portion
 from apps.feeds.models import Feed, WatchedFile
 from apps.feeds.rows import printable
 from minesafety.refusal import Refusal
+from minesafety.unavailable import why_unavailable
 
 logger = logging.getLogger(__name__)
 SUFFIXES = (".csv", ".tsv", ".txt")
@@ -46,11 +47,13 @@ class Watcher:
         self._still: dict[str, tuple[Stamp, float]] = {}  # by name: how the file has been, and since when
         self._growing: set[str] = set()
         self._refused_at = time.monotonic()
+        self._hindrance = ""  # what the last look met
 
     def look(self) -> bool:
         """Reads what is new, newest first. Says whether it came to every file."""
         stamps = self._list()
-        note_problem(self.feed, "")
+        note_problem(self.feed, self._hindrance)
+        self._hindrance = ""
         # A share that is not mounted looks empty, and its files must not all be read again when it returns.
         for name in self._records.keys() - stamps.keys() if stamps else ():
             self._forget(name)
@@ -92,10 +95,12 @@ class Watcher:
                 if not os.path.samestat(os.fstat(file.fileno()), path.lstat()):
                     return  # a link has just taken its place
                 self._read(file, record, stamp)
-        except FileNotFoundError:
-            return
-        except OSError as error:  # Windows locks a file while it is written
-            if self._still_for(record) > LOCKED_SECONDS:
+        except OSError as error:
+            if reason := why_unavailable(error):
+                self._hindrance = f"{reason} The files will be read once there is room."
+            elif isinstance(error, FileNotFoundError):
+                return
+            elif self._still_for(record) > LOCKED_SECONDS:  # Windows locks a file while it is written
                 self._refuse(record, f"{record.name}: Cannot read it: {error.strerror}.")
         if _progress(record) != before:
             record.save()
