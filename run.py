@@ -5,6 +5,7 @@ python3 run.py [--port N] [--host ADDRESS] [--no-browser]
 python3 run.py test [pytest arguments]
 """
 
+import compileall
 import hashlib
 import os
 import subprocess
@@ -32,6 +33,12 @@ def install(requirements: str) -> None:
     stamp.write_text(pins, "ascii")
 
 
+def compile_source() -> None:
+    """Ahead, as pip does. Python 3.11 keeps bytecode that a full disk cut short, and then cannot import it."""
+    for package in ("apps", "minesafety", "worker"):
+        compileall.compile_dir(ROOT / package, quiet=2)
+
+
 def become(command: list[str]) -> None:
     if os.name != "nt":
         os.execv(command[0], command)
@@ -46,6 +53,7 @@ def become(command: list[str]) -> None:
 def main(arguments: list[str]) -> None:
     if sys.version_info < (3, 11):  # noqa: UP036 (this file is the one that older Pythons get to run)
         sys.exit("minesafety needs Python 3.11.")
+    compile_source()
     if arguments[:1] == ["test"]:
         install("requirements-dev.txt")
         os.chdir(ROOT)
