@@ -68,10 +68,10 @@ class Service:
 
 
 @contextmanager
-def postgres_service() -> Iterator[Service]:
+def postgres_service(disk: Path | None = None) -> Iterator[Service]:
     programs, port = postgres_folder() or Path(), free_port()
     user = "postgres" if hasattr(os, "geteuid") and os.geteuid() == 0 else None  # it refuses to run as root
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory(dir=disk) as folder:
         if user:
             shutil.chown(folder, user)
 

@@ -10,6 +10,7 @@ import csv
 import random
 import signal
 import sys
+from collections.abc import Callable
 from functools import partial
 from threading import Event
 
@@ -36,22 +37,31 @@ def endure(database: str, rounds: int, dice: random.Random, stop: Event) -> tupl
         return number, mine.audit()
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=50, help="on each database")
+def add_options(parser: argparse.ArgumentParser, rounds: int) -> None:
+    parser.add_argument("--rounds", type=int, default=rounds, help="on each database")
     parser.add_argument("--database", nargs="+", choices=["sqlite", "postgresql"], default=["sqlite", "postgresql"])
     parser.add_argument("--seed", type=int, default=0)
-    options, table, faults = parser.parse_args(), csv.writer(sys.stdout, lineterminator="\n"), []
+
+
+def run(ordeal: Callable[..., tuple[int, dict[str, Finding]]], options: argparse.Namespace) -> None:
+    """Prints the audits, and exits with status 1 on any difference."""
+    table, faults = csv.writer(sys.stdout, lineterminator="\n"), []
     table.writerow(["database", "rounds", "what", "expected", "lost", "extra"])
     stop = Event()
     signal.signal(signal.SIGINT, lambda *_: stop.set())
     for database in (database for database in options.database if not stop.is_set()):
-        rounds, findings = endure(database, options.rounds, random.Random(f"{database} {options.seed}"), stop)
+        rounds, findings = ordeal(database, options.rounds, random.Random(f"{database} {options.seed}"), stop)
         for what, (expected, lost, extra) in findings.items():
             table.writerow([database, rounds, what, expected, len(lost), len(extra)])
             faults += [f"{database}, {what}: lost {lost[:5]}, extra {extra[:5]}"] * bool(lost or extra)
         sys.stdout.flush()
     sys.exit("\n".join(faults) or None)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    add_options(parser, rounds=50)
+    run(endure, parser.parse_args())
 
 
 if __name__ == "__main__":

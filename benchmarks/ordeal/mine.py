@@ -47,13 +47,16 @@ print(json.dumps(list(Label.objects.values_list("episode", flat=True))))
 
 
 class Mine:
-    def __init__(self, stack: ExitStack, folder: Path, is_scaled: bool, migrated: Path | None) -> None:
-        (folder / "scratch").mkdir()
-        self.installation = servers.Installation(folder / "home", {"TMPDIR": str(folder / "scratch")})
+    def __init__(self, stack: ExitStack, is_scaled: bool, migrated: Path | None, disk: Path | None) -> None:
+        folder, own = (Path(stack.enter_context(tempfile.TemporaryDirectory(dir=place))) for place in (None, disk))
+        (own / "scratch").mkdir()
+        # No bytecode, which a limit on the size of files would cut short.
+        variables = {"TMPDIR": str(own / "scratch"), "PYTHONDONTWRITEBYTECODE": "1"}
+        self.installation = servers.Installation(own / "home", variables)
         if migrated:
             shutil.copytree(migrated, self.installation.home)
         if is_scaled:
-            self.postgres = stack.enter_context(servers.postgres_service())
+            self.postgres = stack.enter_context(servers.postgres_service(disk))
             self.redis = stack.enter_context(servers.redis_service())
             self.installation.variables |= {"DATABASE_URL": self.postgres.url, "REDIS_URL": self.redis.url}
         self._port, self._serving = servers.free_port(), stack.enter_context(ExitStack())
@@ -176,7 +179,10 @@ def _lives(process: psutil.Process) -> bool:
 
 
 @contextmanager
-def working_mine(is_scaled: bool, migrated: Path | None = None) -> Iterator[Mine]:
-    """On SQLite, or else on PostgreSQL with Redis and Celery. It may start from a copy of a data folder."""
-    with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
-        yield Mine(stack, Path(folder), is_scaled, migrated)
+def working_mine(is_scaled: bool, migrated: Path | None = None, disk: Path | None = None) -> Iterator[Mine]:
+    """On SQLite, or else on PostgreSQL with Redis and Celery. It may start from a copy of a data folder.
+
+    The database, the data folder and the server's temporary files all lie under `disk`.
+    """
+    with ExitStack() as stack:
+        yield Mine(stack, is_scaled, migrated, disk)
