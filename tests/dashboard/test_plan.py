@@ -13,6 +13,7 @@ from apps.dashboard import pins, plans
 from apps.dashboard.airways import positions, set_order
 from apps.sensors.placements import Whereabouts
 from apps.sensors.readings import now_ms
+from benchmarks.servers import wait_for
 from tests.dashboard.test_home import feed
 from tests.history import START, add_sensor
 
@@ -78,14 +79,14 @@ def test_an_engineer_places_sensors_and_orders_them_by_clicking(site, engineer, 
     page.get_by_role("button", name="Place", exact=True).click()
     for count, x in enumerate((200, 600), 1):
         page.click(".sheet", position={"x": x, "y": 150})
-        expect(page.locator(".pin")).to_have_count(count, timeout=20_000)
+        expect(page.locator(".pin")).to_have_count(count)
     expect(page.locator(".pin.alarm")).to_contain_text("T2 1.5")
     page.get_by_role("button", name="Order", exact=True).click()
     page.fill("#airway", "1203 return")
     for tag in ("T2", "T1"):
         page.click(f".pin[value={tag}]")
     page.get_by_role("button", name="Save the order").click()
-    expect(page.locator("#airways")).to_contain_text("T2 → T1", timeout=20_000)
+    expect(page.locator("#airways")).to_contain_text("T2 → T1")
     assert Whereabouts(first.site).neighbours(first.pk, now_ms()).upwind == (second,)
 
     move_sensor(first, "Anna", place="Another face")
@@ -95,13 +96,40 @@ def test_an_engineer_places_sensors_and_orders_them_by_clicking(site, engineer, 
     add_sensor(site, "T3")
     feed(site, "T3", [0.2, 1.5])
     page.reload()
-    expect(page.locator("#elsewhere")).to_contain_text("T3 1.5", timeout=20_000)
+    expect(page.locator("#elsewhere")).to_contain_text("T3 1.5")
     for name in ("Place", "Put it in the middle"):
         page.get_by_role("button", name=name, exact=True).press("Enter")
-    expect(page.locator(".pin[value=T3]")).to_be_focused(timeout=20_000)
+    expect(page.locator(".pin[value=T3]")).to_be_focused()
     with page.expect_response(lambda response: response.request.method == "POST"):
         page.keyboard.press("Shift+ArrowRight")
     assert [(pin.x, pin.y) for pin in plan.pins.filter(sensor__tag="T3")] == [(0.55, 0.5)]
+
+
+def test_a_refresh_that_overlaps_a_save_does_not_take_the_pin_away(site, engineer_page, live_server, run_jobs):
+    page, held = engineer_page, []
+    add_sensor(site)
+    plan = plans.upload(site, None, ContentFile(transparent_png(), "Seam 3.png"))
+    run_jobs()
+
+    def next_request(skip_ms=0):
+        wait_for(lambda: page.clock.fast_forward(skip_ms) or held)
+        return held.pop()
+
+    page.clock.install(time=0)
+    page.clock.pause_at(3600)
+    page.route("**/pins/", lambda route: held.append(route))
+    page.goto(live_server.url + plan.get_absolute_url())
+    page.evaluate("() => { AbortSignal.timeout = () => null }")  # a request that is held must outlast the skipping
+    next_request().continue_()
+    page.get_by_role("button", name="Place", exact=True).click()
+    page.click(".sheet")
+    save, refresh = next_request(), next_request(3000)
+    before_the_save = refresh.fetch()
+    save.continue_()
+    expect(page.locator(".pin")).to_have_count(1)
+    refresh.fulfill(response=before_the_save)
+    next_request(3000)  # which the page makes only once it has dealt with the last
+    assert page.locator(".pin").count() == 1
 
 
 def test_the_plan_shows_where_the_sensors_were(site, engineer):

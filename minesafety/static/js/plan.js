@@ -7,7 +7,7 @@
   const NUDGES = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
   const HANG = 9; // px from a dot to its label, as in plan.css
   const buttons = new Map();
-  let pins = [], airways = [], order = [], mode = "watch", zoom = 1, dragged = null, nudged = null, writes = 0;
+  let pins = [], airways = [], order = [], mode = "watch", zoom = 1, dragged = null, nudged = null, writes = 0, saving = 0;
 
   const element = (name, properties, ...children) => {
     const made = Object.assign(document.createElement(name), properties);
@@ -28,8 +28,9 @@
     return response?.ok ? answer : null;
   }
 
+  // One that overlaps a save may have been read before it, so it is passed over.
   async function refresh() {
-    const before = writes, fresh = await call(urls.pins);
+    const before = saving ? null : writes, fresh = await call(urls.pins);
     if (before === writes) take(fresh);
     draw();
     setTimeout(refresh, 3000);
@@ -37,7 +38,9 @@
 
   async function save(sensor, x, y) {
     if (!sensor) return byId("chosen").focus();
+    saving += 1;
     const turn = ++writes, fresh = await call(urls.pins, { sensor, x, y });
+    saving -= 1;
     if (turn === writes) take(fresh);
     draw();
   }
