@@ -8,6 +8,7 @@ from django.db import connection
 from django.test import Client
 from filelock import FileLock
 from hypothesis import HealthCheck, settings
+from hypothesis.internal.conjecture import providers
 
 from apps.jobs import runner
 from apps.jobs.models import Lane
@@ -23,6 +24,9 @@ settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=35, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+# Hypothesis also draws from the literals of whichever of our modules are loaded, and has no setting against it.
+# The examples would then depend on what the worker ran before, and a failure could not be repeated.
+providers.is_local_module_file = lambda path: False
 
 
 def pytest_xdist_auto_num_workers():
