@@ -104,7 +104,7 @@ def test_an_alarm_that_arrives_while_one_is_being_answered_is_not_answered_unsee
     page.get_by_label("Tick all").check()
     page.get_by_label("Cause").fill("Roof fall")
     alert(site)
-    expect(page.get_by_role("link", name="Main fan vibrates")).to_be_visible(timeout=15_000)
+    expect(page.get_by_role("link", name="Main fan vibrates")).to_be_visible()
     page.get_by_role("button", name="Acknowledge ticked").click()
     expect(page.get_by_text("2 open · 1 to acknowledge")).to_be_visible()
     assert sensor.alarms.get().cause.startswith("Roof fall")

@@ -20,11 +20,11 @@ def bench(engineer_page, live_server, episodes):
 
 
 def shows(page, episode):
-    expect(page.locator("#bench")).to_have_attribute("data-episode", str(episode.pk), timeout=30_000)
+    expect(page.locator("#bench")).to_have_attribute("data-episode", str(episode.pk))
 
 
 def says(page, words):
-    expect(page.locator("#saved")).to_have_text(words, timeout=30_000)
+    expect(page.locator("#saved")).to_have_text(words)
 
 
 def drag(page, panel, start, end):

@@ -157,15 +157,15 @@ def test_the_page_refreshes_itself_and_says_when_it_cannot(site, t1, engineer_pa
     engineer_page.goto(live_server.url + HOME)
     expect(engineer_page.locator("h1")).to_have_text("All right")
     feed(site, "T1", [1.5])
-    expect(engineer_page.locator("h1")).to_have_text("T1 in alarm", timeout=20_000)
+    expect(engineer_page.locator("h1")).to_have_text("T1 in alarm")
     (counts := engineer_page.get_by_role("link", name="to acknowledge")).focus()
     engineer_page.context.set_offline(True)
-    expect(engineer_page.locator("#offline")).to_be_visible(timeout=20_000)
+    expect(engineer_page.locator("#offline")).to_be_visible()
     engineer_page.context.set_offline(False)
-    expect(engineer_page.locator("#offline")).to_be_hidden(timeout=20_000)
+    expect(engineer_page.locator("#offline")).to_be_hidden()
     expect(counts).to_be_focused()
     site.members.all().delete()
-    expect(engineer_page.locator("#offline")).to_be_visible(timeout=20_000)
+    expect(engineer_page.locator("#offline")).to_be_visible()
 
 
 def test_a_predicted_alert_is_a_lower_class_and_hides_nothing(site, t1, engineer, status, run_jobs, monkeypatch):

@@ -92,7 +92,7 @@ def test_with_many_viewers_the_next_frame_is_made_behind_them(transactional_db, 
         monkeypatch.setattr(wall, name, 600)
     feed(site, "T1", [1.5])
     with CaptureQueriesContext(connection) as queries:
-        wait_for(lambda: frame(link)["tone"] == "alarm", 30)
+        wait_for(lambda: frame(link)["tone"] == "alarm")
     assert all("display" in query["sql"] for query in queries)
     with wall._frames[site.pk, site.slug].making:  # the last one is done
         pass
@@ -105,19 +105,18 @@ def test_gas_stays_on_the_wall_when_the_equipment_cannot_be_read(site, link, mon
 
 
 def test_the_screen_sounds_and_says_when_it_cannot_be_trusted(site, link, page, live_server):
-    slow = {"timeout": 30_000}
     page.goto(live_server.url + link)
-    expect(page.locator("h1")).to_have_text("All right", **slow)
+    expect(page.locator("h1")).to_have_text("All right")
     expect(page.locator("#dead")).to_be_hidden()
     feed(site, "T1", [1.5])
-    expect(page.locator("body")).to_have_attribute("data-sound", "alarm", **slow)
+    expect(page.locator("body")).to_have_attribute("data-sound", "alarm")
     page.click("#hush")
-    expect(page.locator("body")).to_have_attribute("data-sound", "", **slow)
+    expect(page.locator("body")).to_have_attribute("data-sound", "")
     beat(WATCHDOG, 0)
-    expect(page.locator("#dead")).to_contain_text("The watchdog is not running", **slow)
+    expect(page.locator("#dead")).to_contain_text("The watchdog is not running")
     expect(page.locator("body")).to_have_attribute("data-sound", "alarm")
     page.context.set_offline(True)
-    expect(page.locator("#dead")).to_contain_text("NO CONNECTION", **slow)
+    expect(page.locator("#dead")).to_contain_text("NO CONNECTION")
     site.displays.all().delete()
     page.context.set_offline(False)
-    expect(page.locator("#dead")).to_contain_text("SIGNED OUT", **slow)
+    expect(page.locator("#dead")).to_contain_text("SIGNED OUT")

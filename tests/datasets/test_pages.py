@@ -17,7 +17,6 @@ def send(client, content):
 
 def test_an_engineer_answers_corrects_imports_and_withdraws(engineer_page, live_server, write, run_jobs, command):
     page = engineer_page
-    expect.set_options(timeout=30_000)
     page.goto(live_server.url + IMPORTS)
     readings = write("time,T1,<b>T9</b>\n03/04/2026 08:00,0.4,5\n03/04/2026 08:01,1.6,32\n")
     page.locator("#files").set_input_files([readings, write(REGISTER, "sensors.csv")])

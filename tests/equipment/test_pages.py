@@ -98,7 +98,7 @@ def test_an_engineer_registers_a_machine_sees_its_fault_and_logs_the_repair(engi
     page.reload()
     expect(page.locator(".big")).to_have_text("Unlike its normal")
     expect(page.get_by_text("Vibration high.")).to_be_visible()
-    expect(page.locator(".chart .scatterlayer").first).to_be_attached(timeout=30_000)
+    expect(page.locator(".chart .scatterlayer").first).to_be_attached()
     page.get_by_label("Event").select_option("repair")
     page.get_by_role("button", name="Add to the log").click()
     expect(page.locator(".big")).to_have_text("Waiting to be scored")

@@ -68,16 +68,16 @@ def test_nothing_is_lost_while_the_broker_the_database_or_the_feed_is_away(
     monkeypatch.setattr(store, "append", fail_once)
     monkeypatch.setattr(mqtt, "PROTOCOLS", [protocol])
     with reading(monkeypatch):
-        wait_for(lambda: "Cannot reach" in problem(), 20)
+        wait_for(lambda: "Cannot reach" in problem())
         with mosquitto(tmp_path, feed.port):
-            wait_for(lambda: not problem(), 20)
+            wait_for(lambda: not problem())
             send(feed, at(0, 0.1), "not JSON", [at(1, 1.4) | {"sensor": "T1"}, {"value": 3}])
-            wait_for(lambda: site.feeds.get().refused_count >= 2 and len(store.read(sensor)) == 2, 20)
-        wait_for(problem, 20)
+            wait_for(lambda: site.feeds.get().refused_count >= 2 and len(store.read(sensor)) == 2)
+        wait_for(problem)
     with mosquitto(tmp_path, feed.port):
         send(feed, *(at(second, 0.2) for second in range(2, 100)))
         with reading(monkeypatch):
-            wait_for(lambda: len(store.read(sensor)) == 100, 20)
+            wait_for(lambda: len(store.read(sensor)) == 100)
     assert (failures, Alarm.objects.current().get(level="alarm").peak) == ([], 1.4)
 
 
@@ -108,9 +108,9 @@ def test_a_broker_that_lacks_version_5_is_read_with_3_1_1(transactional_db, site
     with mosquitto(tmp_path, port), older_broker(port, answer) as relay:
         change_feed(feed, None, port=relay)
         with reading(monkeypatch):
-            wait_for(lambda: not site.feeds.get().problem, 20)
+            wait_for(lambda: not site.feeds.get().problem)
             send(feed, at(0, 1.4))
-            wait_for(lambda: len(store.read(sensor)), 20)
+            wait_for(lambda: len(store.read(sensor)))
     assert Alarm.objects.current().get(level="alarm").peak == 1.4
 
 

@@ -92,8 +92,7 @@ def test_from_a_new_zone_to_a_dismissed_picture_in_the_browser(
     page.locator("#files").set_input_files(tmp_path / "lamp.jpg")
     page.get_by_role("button", name="Look for flames", exact=True).click()
     page.wait_for_url("**/clips/*/")
-    run_jobs()
-    page.reload()
+    run_jobs()  # the page then reloads itself
     expect(page.locator(".still rect")).to_be_visible()
     page.get_by_label("False alarm").check()
     page.get_by_role("button", name="Close the event").click()

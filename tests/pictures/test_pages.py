@@ -70,7 +70,7 @@ def test_boxes_are_drawn_and_corrected_by_mouse_touch_and_keyboard(site, enginee
         page.mouse.up()
 
     def saved(shown):
-        expect(page.locator("#saving")).to_have_text("Saved", timeout=20_000)
+        expect(page.locator("#saving")).to_have_text("Saved")
         shown.refresh_from_db()
         return shown.boxes and [pytest.approx(box, abs=0.005) for box in shown.boxes]
 

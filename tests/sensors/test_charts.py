@@ -53,7 +53,7 @@ def test_zooming_fetches_single_readings_and_the_address_shares_the_view(site, e
     page, name = engineer_page, '<a href="/">%{y}</a>'
     upload(add_sensor(site, name=name), each_minute(np.arange(100_000) % 7 / 10))
     page.goto(f"{live_server.url}/sites/test-mine/curves/")
-    assert page.locator(".annotation-text").text_content() == f"T1 {name}"
+    assert page.locator(".annotation-text").first.text_content() == f"T1 {name}"
 
     points = "document.querySelector('.chart').data[1].x.length"
     assert page.evaluate(points) < 3100
@@ -71,6 +71,7 @@ def test_zooming_fetches_single_readings_and_the_address_shares_the_view(site, e
     page.reload()
     page.locator(".nsewdrag").wait_for()
     assert page.evaluate(points) == zoomed
+    page.clock.set_fixed_time(START / 1000)  # Plotly allows 300 ms, which a busy browser can take over one click
     page.mouse.dblclick(box["x"] + 300, box["y"] + 100)
     page.wait_for_function(f"() => {points} > 1000")
 

@@ -33,6 +33,7 @@ def test_an_engineer_tunes_cancels_compares_activates_and_undoes(engineer_page, 
         page.locator(".chart").get_by_text(label, exact=True).wait_for()
 
     page.get_by_role("link", name="Toy").click()
+    page.wait_for_load_state()  # `all` does not wait
     for box in page.get_by_label("Compare version").all():
         box.check()
     page.get_by_role("button", name="Compare").click()

@@ -1,6 +1,7 @@
 import math
 import uuid
 from datetime import timedelta
+from types import SimpleNamespace
 
 import pytest
 from django.utils import timezone
@@ -66,8 +67,17 @@ def test_a_quick_run_takes_values_in_place_of_defaults(train):
     assert run.best_version.params == {"rate": 0.001, "width": 20, "shape": "deep"}
 
 
-def test_the_budget_ends_a_run_but_not_its_first_trial(train, toy):
-    toy.epoch_seconds = 0.03
+@pytest.fixture
+def only_epochs_take_time(monkeypatch):
+    began, pauses = timezone.now(), []
+    clock = SimpleNamespace(sleep=pauses.append, monotonic=lambda: sum(pauses))
+    for module in ("tests.training.toy", "worker.tasks.training_trials"):
+        monkeypatch.setattr(f"{module}.time", clock)
+    monkeypatch.setattr(timezone, "now", lambda: began + timedelta(seconds=clock.monotonic()))
+
+
+def test_the_budget_ends_a_run_but_not_its_first_trial(train, toy, only_epochs_take_time):
+    toy.epoch_seconds = 0.07
     run = train(budget_seconds=1)
     *in_time, last = trials_of(run)
     assert seconds_spent([*in_time, last]) > 0.5

@@ -4,6 +4,7 @@ import subprocess
 import sys
 import threading
 import time
+from concurrent.futures import Future
 from contextlib import contextmanager
 
 from hypothesis import given
@@ -38,16 +39,17 @@ def watching(source, folder, detector=None, program=()):
 
 
 def test_it_drops_frames_rather_than_falling_behind(tmp_path):
-    looked_at = []
+    looked_at, started = [], Future()  # the first frame may come before `watching` has returned
 
     class Slow(RedDetector):
         def detect(self, picture, min_score):
             looked_at.append(picture[..., 0].max() > 200)
-            wait_for(lambda: station.camera.has_ended, 20)
+            wait_for(lambda: started.result().camera.has_ended)
             return super().detect(picture, min_score)
 
     with watching(write_video(tmp_path / "a.mp4", [False] * 29 + [True], rate=100), tmp_path, Slow()) as station:
-        wait_for(lambda: True in looked_at, 20)
+        started.set_result(station)
+        wait_for(lambda: True in looked_at)
     assert len(looked_at) <= 2 and (station.camera.seen, station.camera.dropped) == (30, 30 - len(looked_at))
 
 
@@ -57,7 +59,7 @@ def test_an_rtsp_stream_is_signalled_locally_and_rejoined_when_it_breaks(tmp_pat
     with rtsp_camera() as server:
         address = f"rtsp://user:secret@127.0.0.1:{server.server_address[1]}/belt"
         with watching(address, tmp_path, program=lamp) as station:
-            wait_for(lambda: server.plays > 1 and station.signal.state, 30)
+            wait_for(lambda: server.plays > 1 and station.signal.state)
     assert (tmp_path / "lamp").read_text() == "verify"
     assert json.loads(capsys.readouterr().out)["shares"] == {"video": 1}
     assert "The camera is dead" in caplog.text and "secret" not in caplog.text
@@ -67,7 +69,7 @@ def test_a_camera_device_is_read_through_ffmpegs_drivers(tmp_path, monkeypatch):
     monkeypatch.setattr(cameras, "DRIVER", "lavfi")  # which makes pictures up
     monkeypatch.setattr(cameras, "SPELLING", "{}")
     with watching("camera:color=red:size=96x64,realtime", tmp_path) as station:
-        assert wait_for(lambda: station.signal.state == "verify", 20)
+        assert wait_for(lambda: station.signal.state == "verify")
 
 
 def test_the_command_needs_neither_torch_nor_django_and_decides_from_piped_readings(tmp_path):
