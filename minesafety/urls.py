@@ -15,7 +15,7 @@ urlpatterns = [
     *sites.outside_sites,
     *dashboard.outside_sites,
     *operations.outside_sites,
-    path("api/", SpectacularSwaggerSplitView.as_view(url_name="api-schema"), name="api-docs"),
+    path("api/", SpectacularSwaggerSplitView.as_view(url_name="api-schema", template_name="api.html"), name="api-docs"),
     path("api/schema/", Schema.as_view(), name="api-schema"),
     path("api/v1/sites/<str:site>/", include([url for app in apps for url in app.api])),
     path("sites/<str:site>/", include([url for app in apps for url in app.pages])),

@@ -1,6 +1,8 @@
 import re
+from pathlib import Path
 
 import pytest
+from django.contrib.staticfiles import finders
 from django.core.management import CommandError, call_command
 from django.test import Client
 
@@ -85,6 +87,12 @@ def test_the_api_is_described_without_a_warning(engineer, tmp_path):
     call_command("spectacular", validate=True, fail_on_warn=True, file=tmp_path / "schema.yaml")
     assert "/api/v1/sites/{site}/alarms/" in (tmp_path / "schema.yaml").read_text(encoding="utf-8")
     assert "https://" not in engineer.get("/api/").text
+
+
+def test_the_api_reference_turns_on_the_dark_theme_that_swagger_ships(engineer):
+    files = re.findall(r'"/static/([^"]+\.(?:css|js))"', engineer.get("/api/").text)
+    texts = {Path(name).name: Path(finders.find(name)).read_text(encoding="utf-8") for name in files}
+    assert "html.dark-mode" in texts["swagger-ui.css"] and '"dark-mode"' in texts["api.js"] and "site.js" in texts
 
 
 def test_signing_in(site, client, django_user_model):
