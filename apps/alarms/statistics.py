@@ -186,7 +186,7 @@ class Statistics:
         flood_line = {
             **{"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": FLOOD_ABOVE, "y1": FLOOD_ABOVE},
             "line": {"color": "var(--alarm)", "width": 1.2, "dash": "dash"},
-            "label": {"text": "flood", "textposition": "start", "font": {"size": 11, "color": "var(--alarm)"}},
+            "beside": [{"text": "flood"}],
         }
         end = self.end + width * INTERVAL  # so that the newest bar is drawn whole
         layout = {
@@ -202,8 +202,9 @@ def _span(site: Site) -> tuple[int, int]:
     """From the first reading or alert to the last, or to now where there is a feed."""
     now = now_ms()
     readings = site.sensors.aggregate(first=Min("first_time"), last=Max("last_time"))
-    alerts = site.alerts.aggregate(first=Min("start_time"), last=Max("start_time"))
+    live = Count("pk", filter=Q(notifies=True))  # the others were found in uploads
+    alerts = site.alerts.aggregate(first=Min("start_time"), last=Max("start_time"), live=live)
+    is_live = alerts.pop("live") or site.sources.filter(is_live=True).exists()
     oldest_alarm = site.alarms.aggregate(first=Min("start_time"))["first"]  # retention may have taken its readings
     times = [time for time in (*readings.values(), *alerts.values(), oldest_alarm) if time is not None] or [now]
-    is_live = alerts["last"] is not None or site.sources.filter(is_live=True).exists()
     return min(times), (max(now, *times) if is_live else max(times)) + 1

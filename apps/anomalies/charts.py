@@ -33,7 +33,7 @@ def sensors_figure(sensors: list[Sensor], start: int, end: int, current: Episode
     figure = charts.readings_figure(sensors, start, end)
     layout, zone = figure["layout"], sensors[0].site.zone
     _stack(layout, [OWN_HEIGHT if sensors[1:] else 2 * OWN_HEIGHT] + [OTHER_HEIGHT] * (len(sensors) - 1))
-    layout["shapes"] = [line | ({} if line["yref"] == "y" else {"label": {}}) for line in layout["shapes"]]
+    layout["shapes"] = [line | ({} if line["yref"] == "y" else {"beside": []}) for line in layout["shapes"]]
     if (threshold := threshold_of(sensors[0])) not in sensors[0].limits.levels.values():
         line = {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "yref": "y", "y0": threshold, "y1": threshold}
         layout["shapes"].append(line | {"line": {"color": "var(--muted)", "width": 1, "dash": "dashdot"}})

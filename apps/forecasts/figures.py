@@ -20,6 +20,9 @@ def forecast_figure(row: SensorForecast) -> Figure:
     layout["annotations"] = []
     layout["yaxis"]["domain"] = [0, 1]
     layout["xaxis"] |= {"range": times([end - SHOWN_HISTORY, end + HORIZON + MINUTE], zone), "fixedrange": True}
+    for line in layout["shapes"]:
+        if line["x1"] == times([end], zone)[0]:  # a limit that has just changed holds for the forecast too
+            line["x1"] = layout["xaxis"]["range"][1]
     if row.origin is None or row.promises_relief:
         return figure
     x = times([row.origin + minutes * MINUTE for minutes in (0, *(lead["minutes"] for lead in row.leads))], zone)

@@ -1,6 +1,7 @@
 """The one chart helper: Plotly figures as plain dictionaries, which `charts.js` draws.
 
 A colour is written as a variable of the stylesheet, such as "var(--alarm)", so that it follows the theme.
+A horizontal line's `beside` lists its labels, which stand in the right margin, where no curve can run.
 """
 
 import html
@@ -21,12 +22,13 @@ Trace = dict[str, Any]
 
 PANEL_HEIGHT, TITLE_HEIGHT = 150, 34  # pixels
 MOST_BUCKETS = 1500
-LINES = {  # colour, dash and the place of the label
-    "warning": ("var(--warning)", "dot", "start"),
-    "alarm": ("var(--alarm)", "dash", "end"),
-    "cut-off": ("var(--alarm)", "longdashdot", "middle"),
-    "restore": ("var(--muted)", "dot", "middle"),
+LINES = {  # colour and dash
+    "warning": ("var(--warning)", "dot"),
+    "alarm": ("var(--alarm)", "dash"),
+    "cut-off": ("var(--alarm)", "longdashdot"),
+    "restore": ("var(--muted)", "dot"),
 }
+MOST_LABELS = 6  # of limits, which is what fits beside the lowest panel that has them
 MARKS = {
     Quality.UNCERTAIN: ("Uncertain", "diamond-open", "var(--ink)"),
     Quality.BAD: ("Bad reading", "x", "var(--attention)"),
@@ -52,21 +54,22 @@ def times(milliseconds: Any, zone: ZoneInfo) -> list[str]:
 
 def limit_lines(sensor: Sensor, axis: str = "y", start: int = LATEST - 1, end: int = LATEST) -> list[dict[str, Any]]:
     """Shapes for the layout: the limits in force from `start` to `end`, or now. Levels differ in dash and in colour."""
-    periods, shapes = sensor.timeline.periods(start, end), []
-    doubt = "" if sensor.limits_confirmed else ", unconfirmed"
-    for since, until, limits in periods:
+    periods = sensor.timeline.periods(start, end)
+    heading = "" if sensor.limits_confirmed else "Unconfirmed:"
+    shapes: list[dict[str, Any]] = []
+    labelled: set[str] = set()
+    for since, until, limits in reversed(periods):  # so that the latest limits are sure of a label
         x0, x1 = (0, 1) if len(periods) == 1 else times([since, until], sensor.site.zone)
         across = {"type": "line", "xref": "paper" if len(periods) == 1 else "x", "x0": x0, "x1": x1, "yref": axis}
+        has_ended = until < periods[-1][1]
         for limit, names in drawn_limits(limits).items():
-            colour, dash, side = LINES[names[0]]
-            label = {
-                "text": text(f"{', '.join(names)} {limit:g}{doubt}") if until - since > (end - start) / 5 else "",
-                "textposition": side,
-                "yanchor": "top" if (names[0] in ("warning", "restore")) != limits.falling else "bottom",
-                "font": {"size": 11, "color": colour},
-            }
+            colour, dash = LINES[names[0]]
+            new = [words for name in names if (words := f"{name} {limit:g}") not in labelled]
+            new = new[: MOST_LABELS - len(labelled)]
+            labelled.update(new)
+            beside = [{"text": "earlier " * has_ended + words, "ended": has_ended, "heading": heading} for words in new]
             line = {"color": colour, "width": 1.2, "dash": dash}
-            shapes.append({**across, "y0": limit, "y1": limit, "line": line, "label": label})
+            shapes.append({**across, "y0": limit, "y1": limit, "line": line, "beside": beside})
     return shapes
 
 
@@ -123,7 +126,7 @@ def value_range(sensor: Sensor, readings: Readings, start: int = LATEST - 1, end
 
 
 def range_around(values: np.ndarray) -> tuple[float, float]:
-    """With room above for labels, and from zero where that is near."""
+    """With room above the highest, and from zero where that is near."""
     shown = values[~np.isnan(values)]
     low, high = (float(shown.min()), float(shown.max())) if len(shown) else (0, 1)
     low = 0 if 0 < low < high / 2 else low

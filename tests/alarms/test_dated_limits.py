@@ -29,7 +29,8 @@ def test_old_events_and_late_readings_keep_the_limit_then_in_force(sensor, engin
     assert entries("start_time", "limit") == [(1, 1.0), (8, 1.0), (11, 1.5)]
     assert [limits_at(sensor, at(minute)).alarm for minute in (9, 10)] == [1.0, 1.5]
     assert statistics(sensor, at(0), at(13)).seconds_beyond["alarm"] == 180
-    assert [line["y0"] for line in limit_lines(sensor, "y", at(0), at(13))] == [1.0, 1.5]
+    drawn = {line["y0"]: line["beside"][0]["text"] for line in limit_lines(sensor, "y", at(0), at(13))}
+    assert drawn == {1.0: "earlier alarm 1", 1.5: "alarm 1.5"}
     change = sensor.changes.first()
     assert (change.by, change.reason, change.since) == (engineer.user.username, "New plan", at(10))
 

@@ -4,6 +4,7 @@ from django.core.management import call_command
 from hypothesis import given
 from hypothesis import strategies as st
 
+from apps.alarms.alerts import raise_alert
 from apps.alarms.models import Alert
 from apps.alarms.statistics import Flood, find_floods, most_in_a_minute
 from tests.alarms.live import API, PAGES
@@ -51,3 +52,10 @@ def test_the_page_the_api_and_the_command_agree(site, engineer, capsys):
 def test_a_site_with_no_data_has_no_rate(engineer):
     assert "No alarm began" in engineer.get(f"{PAGES}/alarm-statistics/").text
     assert engineer.get(f"{API}/alarm-statistics/?from=2199-01-01").json()["count"] == 0
+
+
+def test_an_alert_found_in_uploads_does_not_stretch_their_period_to_today(site, engineer):
+    upload(add_sensor(site), each_minute([1.2] + [0.1] * 100))
+    raise_alert(site, "fire-history", "Signs of fire", kind="fire", level="advisory", time=START, notify=False)
+    load = engineer.get(f"{API}/alarm-statistics/").json()
+    assert (load["count"], load["per_ten_minutes"]) == (2, pytest.approx(0.2, abs=0.001))

@@ -67,7 +67,7 @@ def test_no_script_turns_it_into_markup(mine, live_server, page):
         assert not page.locator("[x-planted], a[href=x], .chart svg a").count(), name
 
     visit("explorer", ".annotation-text", {"sensor": [f"+{NAME}"]})
-    assert page.locator(".annotation-text").text_content() == f"+{NAME} {NAME}"
+    assert page.locator(".annotation-text").first.text_content() == f"+{NAME} {NAME}"
     page.evaluate("Plotly.Fx.hover(document.querySelector('.chart'), [{curveNumber: 1, pointNumber: 1}])")
     assert page.locator(".hovertext").first.text_content().endswith("1.5 <a href=x x-planted>%{y}")
     visit("wall", "#frame")

@@ -21,12 +21,46 @@ const charts = (() => {
   };
   const OPENED = Date.now();
   const CONFIG = { responsive: true, displayModeBar: false, doubleClick: "autosize", showTips: false };
+  const LABEL = { size: 12, row: 16, leader: 12, leastWidth: 72 }; // pixels
+  const ruler = document.createElement("canvas").getContext("2d");
+  ruler.font = `${LABEL.size}px ${TEMPLATE.layout.font.family}`;
+
+  // Heights as near as can be to those wanted, which are sorted, but a row apart and within the panel.
+  function spread(wanted, panelHeight) {
+    const heights = [];
+    for (const height of wanted) heights.push(Math.max(height, (heights.at(-1) ?? -LABEL.row / 2) + LABEL.row));
+    return heights.map((height, at) => Math.min(height, panelHeight - (heights.length - at - 0.5) * LABEL.row));
+  }
+
+  function labelsOfPanel(lines, axis, plotHeight) {
+    const { range: [low, high], domain: [bottom, top] = [0, 1] } = axis, panelHeight = plotHeight * (top - bottom);
+    const rows = lines.flatMap(({ y0, line, beside }) => beside.map((label) => ({ ...label, y: y0, color: line.color })));
+    rows.reverse().sort((a, b) => a.y - b.y); // from the bottom up
+    if (rows[0].heading) rows.push({ text: rows[0].heading, y: rows.at(-1).y, color: "var(--attention)", ended: true });
+    const wanted = rows.map(({ y }) => (panelHeight * (y - low)) / (high - low));
+    return spread(wanted, panelHeight).map((height, at) => {
+      const { text, y, color, ended } = rows[at];
+      const place = { xref: "paper", x: 1, yref: lines[0].yref ?? "y", y, xanchor: "left", ax: LABEL.leader, ay: wanted[at] - height };
+      return { text, font: { size: LABEL.size, color }, borderpad: 1, ...place, arrowhead: 0, arrowwidth: 1, arrowcolor: ended ? "rgba(0,0,0,0)" : color };
+    });
+  }
+
+  // Plotly's own labels of shapes lie on the curves and on each other. These stand in the margin, led to their lines.
+  function withLabels(layout) {
+    const lines = (layout.shapes ?? []).filter((shape) => shape.beside?.length);
+    if (!lines.length) return layout;
+    const margin = { ...TEMPLATE.layout.margin, ...layout.margin }, axisOf = (line) => (line.yref ?? "y").replace("y", "yaxis");
+    const labels = [...new Set(lines.map(axisOf))].flatMap((axis) =>
+      labelsOfPanel(lines.filter((line) => axisOf(line) === axis), layout[axis], layout.height - margin.t - margin.b));
+    margin.r = LABEL.leader + 8 + Math.max(LABEL.leastWidth, ...labels.map(({ text }) => ruler.measureText(text).width));
+    return { ...layout, margin, annotations: [...(layout.annotations ?? []), ...labels] };
+  }
 
   function themed(figure) {
     const style = getComputedStyle(document.documentElement);
     const resolve = (key, value) =>
       typeof value === "string" && value.startsWith("var(--") ? style.getPropertyValue(value.slice(4, -1)) : value;
-    const layout = { height: 320, template: TEMPLATE, ...figure.layout };
+    const layout = withLabels({ height: 320, template: TEMPLATE, ...figure.layout });
     return JSON.parse(JSON.stringify({ data: figure.data, layout }, resolve));
   }
 
