@@ -9,14 +9,14 @@ from django.shortcuts import get_object_or_404, redirect, render
 
 from apps.fire import clips, events
 from apps.fire.charts import LONGEST
-from apps.fire.models import Outcome, Sighting, Zone
+from apps.fire.models import Clip, Outcome, Sighting, Zone
 from apps.fire.summary import summary
 from apps.pictures.detectors import detector_version
 from apps.sensors import charts
 from apps.sensors.readings import now_ms
 from apps.sites.access import SiteRequest, site_page
 from apps.sites.models import Role, Site
-from minesafety.epoch import HOUR
+from minesafety.epoch import HOUR, SECOND
 
 
 @site_page()
@@ -41,9 +41,11 @@ def event(request: SiteRequest, site: Site, pk: int) -> HttpResponse:
             if shown.outcome == Outcome.FALSE_ALARM and shown.seen_by_camera and shown.stills:
                 messages.success(request, "Its pictures are now examples of no flame, for the next training.")
         return redirect(shown)
+    clip = shown.clips.first()
     context = {
         "event": shown,
-        "stills": [(still, _outlines(still)) for still in shown.stills],
+        "clip": clip,
+        "stills": [(still, _outlines(still), _seconds_into(clip, still)) for still in shown.stills],
         "outcomes": Outcome.choices,
     }
     if "HX-Request" in request.headers:
@@ -54,8 +56,8 @@ def event(request: SiteRequest, site: Site, pk: int) -> HttpResponse:
     context |= curves(
         shown.zone, start, min(shown.last_time + HOUR // 2, start + LONGEST, max(now_ms(), shown.last_time))
     )
-    about = {"alert": site.alerts.filter(key=shown.alert_key).order_by("pk").last(), "clip": shown.clips.first()}
-    return render(request, "fire/event.html", context | about)
+    alert = site.alerts.filter(key=shown.alert_key).order_by("pk").last()
+    return render(request, "fire/event.html", context | {"alert": alert})
 
 
 @site_page(write=Role.OPERATOR)
@@ -84,6 +86,10 @@ def curves(zone: Zone | None, start: int, end: int) -> dict[str, str]:
         return {}
     period = urlencode(dict(zip(("from", "to"), charts.times([start, end], zone.site.zone), strict=True)))
     return {"sensor_query": urlencode(tags), "period": period}
+
+
+def _seconds_into(clip: Clip | None, still: Sighting) -> float | None:
+    return (still.time - (clip.taken_time or clip.uploaded_time)) / SECOND if clip and clip.is_video else None
 
 
 def _outlines(still: Sighting) -> list[dict[str, str]]:

@@ -1,6 +1,7 @@
 """Looking through an uploaded picture or video."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import IO, Any
 
 import numpy as np
@@ -77,6 +78,8 @@ def _scan(job: Job, clip: Clip, file: IO[bytes]) -> None:
             still = images.to_jpeg(best[1]), best[2].astype(float).round(4).tolist()
             sighting = events.Seen(f"clip:{clip.pk}", camera, best[0], version, *still)
             place = f"{zone}, in {clip.name}" if zone else clip.name
+            if clip.taken_time is None:  # or a flame late in a long video would raise an alert dated in the future
+                whole = replace(whole, start=began, last=began)
             clip.event = events.record(clip.site, zone, whole, Origin.UPLOAD, [], sighting, place)
         clip.save(update_fields=["frames", "stretches", "event"])
 
