@@ -99,6 +99,12 @@ def test_a_fire_has_an_incident_report_too(site, sensor, engineer):
     assert "Fire at the belt head" in text_of(download(engineer, "pdf", "?kind=shift"))
 
 
+def test_an_acknowledgement_by_no_account_names_nobody(sensor, engineer):
+    acknowledge(alarm := sensor.alarms.get(level="alarm"), None)
+    assert "By None" not in engineer.get(f"{SITE}reports/?alarm={alarm.pk}").text
+    assert "Acknowledged, 20" in engineer.get(f"{SITE}reports/").text
+
+
 def test_a_model_card_shows_each_score_beside_its_baseline(site, engineer, tmp_path):
     score = {"name": "Error", "value": 0.06, "baseline": 0.05, "baseline_name": "no change", "lower_is_better": True}
     described = {"task": "forecast", "model": "linear", "beats_baseline": False, "is_simulated": True}

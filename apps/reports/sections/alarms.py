@@ -190,7 +190,7 @@ def remarks_on(entry: Entry) -> str:
 
 def _answer(entry: Entry) -> Cell:
     remarks, by = remarks_on(entry), str(entry.acknowledged_by or "")
-    acknowledged = f"Acknowledged by {by}, {when(entry.acknowledged_at)}" if entry.acknowledged_at else ""
+    acknowledged = f"Acknowledged{by and f' by {by}'}, {when(entry.acknowledged_at)}" if entry.acknowledged_at else ""
     return {
         "text": (entry.cause or "No cause recorded") + f"\nAction: {entry.action}" * bool(entry.action),
         "note": ". ".join(filter(None, [acknowledged, remarks])),

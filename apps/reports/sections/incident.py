@@ -27,7 +27,8 @@ def facts(report: Report) -> list[Cell]:
 def event(report: Report) -> Table:
     entry, sensor = report.entry, report.entry.sensor
     is_superseded = entry.is_exceedance and Alarm.objects.superseded().filter(pk=entry.pk).exists()
-    answered = f"By {entry.acknowledged_by} at {when(entry.acknowledged_at)}" if entry.acknowledged_at else "No"
+    by = f"By {entry.acknowledged_by} at" if entry.acknowledged_by else "At"
+    answered = f"{by} {when(entry.acknowledged_at)}" if entry.acknowledged_at else "No"
     if entry.is_exceedance:
         what = f"{sensor.get_kind_display()} at {sensor.tag}, peaking at {when(entry.peak_time)}"
     else:
