@@ -154,7 +154,7 @@ def serving(database: str) -> Iterator[Mine]:
         try:
             yield Mine(installation, server, Api(installation, server), folder)
         finally:
-            if "Traceback" in (log := server.log.read_text()):
+            if "Traceback" in (log := server.log.read_text()) or sys.exception():
                 print(log, file=sys.stderr)
 
 
