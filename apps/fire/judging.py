@@ -134,11 +134,12 @@ def queue_history(
 
 def judge_history(job: Job, pk: int, start: int, end: int) -> dict[str, Any]:
     zone = Zone.objects.filter(pk=pk).first()
-    return {"events": sorted({event.pk for event in judge_period(zone, start, end, job.report)}) if zone else []}
+    return {"events": sorted(event.pk for event in judge_period(zone, start, end, job.report)) if zone else []}
 
 
 def judge_period(zone: Zone, start: int, end: int, report: Callable[[float, str], None]) -> list[FireEvent]:
-    inputs, found = inputs_of(zone), []
+    """Each event once, though several spells, or the two weeks that it spans, may add to it."""
+    inputs, found = inputs_of(zone), dict[int, FireEvent]()
     calm, (start, end) = CalmWeeks(zone, inputs), within_readings(inputs, start, end)
     for first, last in weeks(start, end):
         if calm.has(first, last):
@@ -146,10 +147,10 @@ def judge_period(zone: Zone, start: int, end: int, report: Callable[[float, str]
         report((first - start) / (end - start), "Reading the zone's sensors")
         has_readings = any(len(store.read(one.sensor, first, last + 1)) for one in inputs)
         if has_readings and (signs := _record(zone, inputs, _series(inputs, first, last), first, last)):
-            found += signs
+            found |= {event.pk: event for event in signs}
         else:
             calm.add(first, last)
-    return found
+    return list(found.values())
 
 
 def within_readings(inputs: list[Input], start: int = EARLIEST, end: int = LATEST) -> tuple[int, int]:

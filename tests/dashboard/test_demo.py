@@ -9,8 +9,9 @@ from apps.dashboard.demo import loading
 from apps.dashboard.demo.script import HISTORY, STEP
 from apps.dashboard.demo.simulator import simulate
 from apps.jobs import runner
-from apps.jobs.models import Lane
+from apps.jobs.models import Job, Lane
 from apps.sensors.quality import data_quality
+from apps.sensors.readings import from_ms
 from apps.sites.models import Site
 from apps.sites.sites import create_site
 from minesafety.epoch import DAY, HOUR, MINUTE
@@ -32,7 +33,10 @@ def test_gas_reaches_the_return_after_its_travel_time():
 
 
 def test_the_demo_loads_once_and_stays_live(transactional_db, admin_client, monkeypatch):
+    now = from_ms(START - 260 * MINUTE)  # so that the idler burns from one of the fire rule's weeks into the next
+    monkeypatch.setattr(timezone, "now", lambda: now)
     first = admin_client.post("/demo/")
+    Job.objects.update(created_at=now)  # a field's default keeps to the real clock
     assert admin_client.post("/api/v1/demo/").json()["id"] == int(first.url.split("/")[-2])
     runner.run_next(Lane.FILES)
     site = Site.objects.get(is_simulated=True)
@@ -46,8 +50,7 @@ def test_the_demo_loads_once_and_stays_live(transactional_db, admin_client, monk
         return admin_client.get("/api/v1/sites/demo-mine/status/").json()
 
     assert [one["sensor"] for one in status()["sensors"] if one["state"] == "alarm"] == ["HD-T1", "HD-AIR"]
-    later = timezone.now() + timedelta(hours=2)
-    monkeypatch.setattr(timezone, "now", lambda: later)
+    now += timedelta(hours=2)
     site.jobs.filter(function=loading.MACHINES_JOB).delete()
     for _ in range(2):
         loading.feed(None)
