@@ -3,6 +3,7 @@
 import io
 import math
 import zipfile
+from datetime import datetime
 
 import xlsxwriter
 
@@ -45,6 +46,7 @@ def workbook(sheets, **options):
     """A cell given as (value, number format) gets that format."""
     stream = io.BytesIO()
     with xlsxwriter.Workbook(stream, {"default_date_format": "yyyy-mm-dd hh:mm", **options}) as book:
+        book.set_properties({"created": datetime(2026, 3, 14)})  # or its bytes would change with the clock
         for name, rows in sheets.items():
             sheet = book.add_worksheet(name)
             for row, cells in enumerate(rows):
