@@ -159,6 +159,14 @@ def test_what_is_still_needed_is_spared(site):
         prune(site, "readings", now_ms() - 29 * DAY)
 
 
+def test_the_preview_leaves_out_the_last_day_of_a_sensor_that_has_stopped(site):
+    upload(add_sensor(site), gas(minutes=2001))
+    before = from_ms(START + 10 * DAY).isoformat()
+    assert pruning.preview(site, "readings", before).count == 560
+    assert "Deleted 560 readings" in prune(site, "readings", START + 10 * DAY)
+    assert pruning.preview(site, "readings", before).count == 0
+
+
 def test_a_deletion_that_was_killed_does_not_block_the_next(site):
     killed = pruning.ask_for(site, "jobs", "2026-01-01", "Li", in_foreground=True)
     Job.objects.update(state="running", host="elsewhere", heartbeat_at=timezone.now() - timedelta(minutes=2))

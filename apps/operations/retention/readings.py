@@ -31,7 +31,7 @@ def spared(site: Site) -> dict[str, str]:
 
 
 def size(site: Site, before: int) -> tuple[int, int]:
-    return pruning.size_before(_prunable(site), before)
+    return pruning.size_before(_prunable(site), before, kept=DAY)
 
 
 def commits(site: Site, before: int, progress: Progress) -> Generator[Callable[[], int], None, None]:

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from django.db import transaction
-from django.db.models import Min, Sum
-from django.db.models.functions import Length
+from django.db.models import F, Min, Sum
+from django.db.models.functions import Least, Length
 
 from apps.sensors.models import Chunk, Sensor
 from apps.sensors.readings import LATEST
@@ -13,15 +13,17 @@ from apps.sensors.store.reading import PUBLISHED
 from apps.sensors.store.writing import CHUNKS_PER_COMMIT, insert_chunks
 
 
-def size_before(sensors: Sequence[Sensor], time: int) -> tuple[int, int]:
-    """About how many readings and bytes lie before this time, as if each chunk's were evenly spread."""
-    chunks = Chunk.objects.filter(sensor__in=sensors, first_time__lt=time)
-    chunks = chunks.annotate(size=Length("outline") + Length("parquet"))
-    count, size = (
-        chunks.filter(last_time__lt=time).aggregate(n=Sum("count", default=0), b=Sum("size", default=0)).values()
-    )
-    for first, last, *own in chunks.filter(last_time__gte=time).values_list("first_time", "last_time", "count", "size"):
-        share = (time - first) / (last - first)
+def size_before(sensors: Sequence[Sensor], time: int, kept: int) -> tuple[int, int]:
+    """About how many readings and bytes lie before this time and before each sensor's last `kept` milliseconds.
+
+    It takes each chunk's readings to be evenly spread.
+    """
+    cuts, sizes = Least(time, F("sensor__last_time") - kept), Length("outline") + Length("parquet")
+    chunks = Chunk.objects.annotate(cut=cuts, size=sizes).filter(sensor__in=sensors, first_time__lt=F("cut"))
+    whole, across = chunks.filter(last_time__lt=F("cut")), chunks.filter(last_time__gte=F("cut"))
+    count, size = whole.aggregate(n=Sum("count", default=0), b=Sum("size", default=0)).values()
+    for first, last, cut, *own in across.values_list("first_time", "last_time", "cut", "count", "size"):
+        share = (cut - first) / (last - first)
         count, size = count + share * own[0], size + share * own[1]
     return round(count), round(size)
 
