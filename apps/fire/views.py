@@ -42,7 +42,7 @@ def event(request: SiteRequest, site: Site, pk: int) -> HttpResponse:
                 messages.success(request, "Its pictures are now examples of no flame, for the next training.")
         return redirect(shown)
     clip = shown.clips.first()
-    context = {
+    context: dict[str, object] = {
         "event": shown,
         "clip": clip,
         "stills": [(still, _outlines(still), _seconds_into(clip, still)) for still in shown.stills],
