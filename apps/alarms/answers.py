@@ -11,6 +11,7 @@ from django.utils import timezone
 from apps.alarms.lifecycle import TABLES, Kind, announce, fall_back, restates
 from apps.alarms.models import RANKS, Alarm, Alert, Entry, Event, Revision
 from apps.sensors.readings import LATEST
+from apps.sites.locks import lock
 from apps.sites.models import Site
 from minesafety.refusal import Refusal
 
@@ -69,7 +70,7 @@ def held(entry: Entry) -> Entry:
 def wait_for_feeds(entry: Entry) -> None:
     """They lock the site before its exceedances. Taking the same order rules out a deadlock."""
     if entry.is_exceedance:
-        Site.objects.select_for_update(no_key=True).get(pk=entry.site_id)
+        lock(entry.site)
 
 
 def plain(text: str, what: str, longest: int = LONGEST_TEXT) -> str:

@@ -11,10 +11,11 @@ from apps.alarms.evaluation import own_alarms
 from apps.alarms.lifecycle import Kind, call_again
 from apps.alarms.limits import check_past
 from apps.alarms.models import Basis, State
-from apps.alarms.settling import CLOCK_ERROR, lock, rejudge
+from apps.alarms.settling import CLOCK_ERROR, rejudge
 from apps.sensors import store
 from apps.sensors.models import Calibration, Sensor
 from apps.sensors.readings import now_ms
+from apps.sites.locks import lock
 from apps.sites.people import Person, name_of
 from minesafety.epoch import MINUTE
 from minesafety.refusal import Refusal

@@ -12,11 +12,12 @@ from django.db.models import Max, QuerySet
 
 from apps.alarms.models import Alarm
 from apps.alarms.roster import Roster, forget_roster, roster_of
-from apps.alarms.settling import lock, settle_each
+from apps.alarms.settling import settle_each
 from apps.sensors import register, store
 from apps.sensors.models import Sensor, Source
 from apps.sensors.readings import Readings, now_ms
 from apps.sensors.store import Batch, Latest
+from apps.sites.locks import lock
 from apps.sites.models import Site
 from minesafety.refusal import Refusal
 from minesafety.statements import Statement

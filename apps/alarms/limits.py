@@ -9,7 +9,6 @@ from django.db import transaction
 
 from apps.alarms.answers import plain
 from apps.alarms.revisions import reevaluate
-from apps.alarms.settling import lock
 from apps.jobs.models import Job
 from apps.jobs.queue import enqueue
 from apps.sensors.limit_changes import is_same_quantity
@@ -17,6 +16,7 @@ from apps.sensors.models import Sensor
 from apps.sensors.readings import EARLIEST, now_ms
 from apps.sensors.register import change_sensor
 from apps.sensors.timeline import Timeline
+from apps.sites.locks import lock
 from apps.sites.people import Person
 from minesafety.refusal import Refusal
 

@@ -10,12 +10,13 @@ from apps.alarms.calibration_mode import running_calibration
 from apps.alarms.evaluation import own_alarms
 from apps.alarms.limits import LONGEST_REASON, check_past, edit_sensor
 from apps.alarms.models import Basis
-from apps.alarms.settling import lock, rejudge, settle_pairs
+from apps.alarms.settling import rejudge, settle_pairs
 from apps.jobs.models import Job
 from apps.sensors.limits import LIMIT_FIELDS
 from apps.sensors.models import LONGEST_TAG, Placement, Sensor
 from apps.sensors.readings import EARLIEST, from_ms, now_ms
 from apps.sensors.register import add_sensors, new_sensor
+from apps.sites.locks import lock
 from apps.sites.people import Person, name_of
 from minesafety.refusal import Refusal
 

@@ -20,13 +20,14 @@ from apps.alarms.answers import carry_over
 from apps.alarms.evaluation import ROWS_PER_COMMIT, Difference, compare, record
 from apps.alarms.models import Alarm, Revision
 from apps.alarms.pairs import compare_pairs
-from apps.alarms.settling import lock, settle_afresh
+from apps.alarms.settling import settle_afresh
 from apps.sensors import register, store
 from apps.sensors.kinds import UNKNOWN
 from apps.sensors.limits import FALLS
 from apps.sensors.models import Sensor, Source
 from apps.sensors.readings import EARLIEST, LATEST, Readings, now_ms
 from apps.sensors.store.overlaps import Overlaps
+from apps.sites.locks import lock
 from apps.sites.models import Site
 
 Progress = Callable[[float, str], None]

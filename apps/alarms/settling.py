@@ -2,10 +2,8 @@
 
 from collections.abc import Sequence
 from operator import attrgetter
-from typing import Any
 
-from django.db import connection
-from django.db.models import F, QuerySet, Value
+from django.db.models import F, Value
 from django.db.models.functions import Coalesce, Least
 from django.utils import timezone
 
@@ -18,24 +16,12 @@ from apps.alarms.pairs import compare_pairs
 from apps.alarms.resuming import fetch_recent, resume
 from apps.sensors.models import Sensor
 from apps.sensors.readings import CLOCK_ERROR, LATEST, now_ms
-from apps.sites.models import Site
 from minesafety.bulk import update_rows
 from minesafety.statements import Statement
 
 LATE = 120_000  # ms after its time, from which a reading counts as backfilled
 LIVE = "Live readings"
 GROWING = ("end_time", "returned_time", "dips_ms", "peak", "peak_time")  # the facts that change while an alarm is open
-
-
-def lock(site: Site) -> None:
-    """Within a transaction: wait for others who are changing the site's alarms. SQLite has done so already."""
-    if connection.features.has_select_for_update:
-        _locking.rows(site.pk)
-
-
-@Statement
-def _locking(site_id: int) -> QuerySet[Site, Any]:
-    return Site.objects.select_for_update(no_key=True).filter(pk=site_id).order_by().values_list("pk")
 
 
 def settle_each(arrivals: Sequence[tuple[Sensor, int, int]]) -> None:

@@ -9,13 +9,13 @@ from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.db import transaction
 
-from apps.alarms.settling import lock
 from apps.datasets.layouts.mapping import Mapping
 from apps.feeds.folder.places import choose_folder
 from apps.feeds.models import Feed
 from apps.feeds.mqtt import tls_context
 from apps.sensors.models import Sensor
 from apps.sensors.readings import now_ms
+from apps.sites.locks import lock
 from apps.sites.models import Site
 from minesafety.encryption import encrypt
 from minesafety.refusal import Refusal

@@ -10,12 +10,12 @@ from django.urls import reverse
 from apps.alarms.alerts import clear_alert, open_keys, raise_alert
 from apps.alarms.calibration_mode import USUAL_MINUTES
 from apps.alarms.models import Alarm, Basis
-from apps.alarms.settling import lock
 from apps.feeds.models import SensorGroup
 from apps.sensors import store
 from apps.sensors.kinds import UNKNOWN
 from apps.sensors.models import Sensor
 from apps.sensors.readings import CLOCK_ERROR, Quality
+from apps.sites.locks import lock
 from apps.sites.models import Site
 from minesafety.epoch import MINUTE
 

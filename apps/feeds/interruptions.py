@@ -5,11 +5,11 @@ from django.db.models import F, Max, QuerySet
 from django.urls import reverse
 
 from apps.alarms.alerts import clear_alert, raise_alert
-from apps.alarms.settling import lock
 from apps.alarms.upkeep import follow_clock_back
 from apps.feeds.heartbeats import EVERY_SECONDS, WATCHDOG, beat
 from apps.feeds.models import Heartbeat, Outage
 from apps.sensors.readings import from_ms
+from apps.sites.locks import lock
 from apps.sites.models import Site
 from apps.sites.templatetags.mine import duration
 

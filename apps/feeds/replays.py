@@ -9,13 +9,13 @@ from django.db import transaction
 from django.db.models import Count, Max, Min, Model, ProtectedError
 
 from apps.alarms.models import Alarm, Alarms, Basis, ResponsePolicy
-from apps.alarms.settling import lock
 from apps.feeds.models import Replay
 from apps.sensors import store
 from apps.sensors.models import Placement, Sensor
 from apps.sensors.placements import Whereabouts
 from apps.sensors.readings import EARLIEST, now_ms
 from apps.sensors.register import EDITABLE
+from apps.sites.locks import lock
 from apps.sites.models import Role, Site
 from apps.sites.sites import create_site, namesakes
 from minesafety.refusal import Refusal

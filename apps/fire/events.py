@@ -9,10 +9,10 @@ from django.urls import reverse
 
 from apps.alarms.alerts import clear_alert, raise_alert
 from apps.alarms.answers import acknowledge, plain
-from apps.alarms.settling import lock
 from apps.fire.models import Camera, FireEvent, Origin, Outcome, Sighting, Zone
 from apps.pictures.negatives import add_hard_negative
 from apps.sensors.readings import now_ms
+from apps.sites.locks import lock
 from apps.sites.models import Site
 from minesafety.fusion.rule import VIDEO, Rule
 from minesafety.fusion.scoring import SAME_EVENT, Spell

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from django.db import transaction
 
 from apps.alarms.models import Alarm
-from apps.alarms.settling import lock
 from apps.forecasts.models import HORIZON, Outlook, PredictedAlert
 from apps.forecasts.policy import policy_of
 from apps.sensors.readings import now_ms
+from apps.sites.locks import lock
 from apps.training.models import ModelVersion
 
 Outcome = PredictedAlert.Outcome

@@ -14,6 +14,7 @@ from apps.heating.models import SENSOR_KINDS, SamplingPoint
 from apps.heating.series import points_of
 from apps.sensors.kinds import KINDS, can_convert
 from apps.sensors.readings import from_ms, to_ms
+from apps.sites.locks import lock
 from apps.sites.models import Site
 from apps.training.runs import Person, name_of
 from minesafety.refusal import Refusal
@@ -43,7 +44,7 @@ def same_name(name: str) -> str:
 def save_point(site: Site, pk: int | None, person: Person, reason: str = "", **changes: Any) -> SamplingPoint:
     """A new one if `pk` is None. `limits` may hold only some indices. Its alerts follow the change at once."""
     with transaction.atomic():
-        Site.objects.select_for_update(no_key=True).get(pk=site.pk)
+        lock(site)
         point = points_of(site).get(pk=pk) if pk else SamplingPoint(site=site)
         before = _in_words(point)
         if "limits" in changes:

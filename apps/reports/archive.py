@@ -25,6 +25,7 @@ from apps.reports.document import FORMAT, Document, Endorsement, shortened
 from apps.reports.files import WRITERS, as_file
 from apps.reports.models import StoredReport
 from apps.reports.report import Report
+from apps.sites.locks import lock
 from apps.sites.models import Site
 from apps.sites.templatetags.mine import when
 from minesafety.formats import check_format
@@ -44,7 +45,7 @@ STATES = {
 @transaction.atomic
 def ask_for(report: Report, user: User | None, asked_by: str = "", in_foreground: bool = False) -> StoredReport:
     """The newest revision of this report. A draft is made afresh, and one that has been signed is left as it is."""
-    Site.objects.select_for_update(no_key=True).get(pk=report.site.pk)
+    lock(report.site)
     stored = report.site.reports.filter(key=report.key).order_by("-revision").first()
     if stored is None:
         described = {"kind": report.kind, "title": report.title, "scope": report.scope}

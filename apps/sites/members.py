@@ -5,6 +5,7 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 
 from apps.sites import throttle
+from apps.sites.locks import lock
 from apps.sites.models import Member, Role, Site
 from apps.sites.people import password_path
 from minesafety.refusal import Refusal
@@ -25,7 +26,7 @@ def set_role(site: Site, username: str, role: Role, by: User | None) -> str | No
 @transaction.atomic
 def remove_member(member: Member, by: User | None) -> None:
     """From the site's replays too, which hold its readings."""
-    Site.objects.select_for_update(no_key=True).get(pk=member.site_id)  # or a replay could be copying them just now
+    lock(member.site)  # or a replay could be copying them just now
     Member.objects.filter(user=member.user, site__replay__site=member.site).delete()
     member.delete()
     member.site.log_change(by, f"{member.user} is no longer a member.")

@@ -9,6 +9,7 @@ from django.utils import timezone
 from apps.datasets.models import Dataset
 from apps.jobs import queue, runner
 from apps.jobs.models import UNFINISHED, Lane
+from apps.sites.locks import lock
 from apps.sites.models import Site
 from apps.training.files import read_archive
 from apps.training.models import Activation, ModelVersion
@@ -38,7 +39,7 @@ def activate(version: ModelVersion, person: Person, *, only_if_first: bool = Fal
     """`at_once` puts it to use in this process, for commands and jobs; otherwise the live lane does."""
     _check_usable(version)
     with transaction.atomic():
-        _lock(version.site)
+        lock(version.site)
         earlier = Activation.objects.filter(**version.subject)
         if active_version(**version.subject) == version or (only_if_first and earlier.exists()):
             return
@@ -49,7 +50,7 @@ def activate(version: ModelVersion, person: Person, *, only_if_first: bool = Fal
 def undo_activation(version: ModelVersion, person: Person, *, at_once: bool = False) -> ModelVersion | None:
     """Go back to the version that was active before this one, and return it. There may have been none."""
     with transaction.atomic():
-        _lock(version.site)
+        lock(version.site)
         latest = _standing(**version.subject).first()
         if latest is None or latest.version_id != version.pk:
             raise Refusal(f"Version {version.pk} is not the active one, so there is no activation to undo.")
@@ -73,10 +74,6 @@ def _check_usable(version: ModelVersion) -> None:
 
 def _standing(**subject: object) -> QuerySet[Activation]:
     return Activation.objects.filter(**subject, undone_at=None)
-
-
-def _lock(site: Site) -> None:
-    Site.objects.select_for_update(no_key=True).get(pk=site.pk)
 
 
 def _announce(version: ModelVersion, at_once: bool) -> None:

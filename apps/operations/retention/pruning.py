@@ -10,11 +10,11 @@ from django.urls import reverse
 
 from apps.alarms.answers import plain
 from apps.alarms.models import Event
-from apps.alarms.settling import lock
 from apps.jobs import queue
 from apps.jobs.models import Job
 from apps.operations.retention.kinds import Kind, find_kind
 from apps.sensors.readings import from_ms, now_ms, to_ms
+from apps.sites.locks import lock
 from apps.sites.models import Site
 from apps.sites.people import Person, name_of
 from minesafety.epoch import DAY

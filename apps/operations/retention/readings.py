@@ -9,11 +9,11 @@ from django.db.models import Min
 from apps.alarms.models import Alarm
 from apps.alarms.revisions import Progress, site_turn
 from apps.alarms.series import series_of
-from apps.alarms.settling import lock
 from apps.equipment.models import Channel
 from apps.sensors import store
 from apps.sensors.models import Sensor
 from apps.sensors.store import pruning
+from apps.sites.locks import lock
 from apps.sites.models import Site
 from minesafety.epoch import DAY
 
