@@ -2,6 +2,8 @@ import logging
 import os
 import time
 from contextlib import suppress
+from importlib import import_module
+from threading import Timer
 from typing import Any
 
 from django.conf import settings
@@ -17,6 +19,7 @@ from minesafety.supervisor import add_parent_option, end_with, interrupt_when_to
 
 logger = logging.getLogger(__name__)
 POLL_SECONDS = 0.2
+STARTING_SECONDS = 20  # for which the parts that raise alarms may need the processor
 PRIORITIES: dict[str, Priority] = {
     Lane.LIVE: Priority.SERVER,
     Lane.REPORTS: Priority.SERVER,
@@ -36,8 +39,19 @@ class Command(MineCommand):
         end_with(parent)
         keep_beating(lane)
         give_way(PRIORITIES.get(lane, Priority.BULK))
+        if lane == Lane.REPORTS:
+            timer = Timer(STARTING_SECONDS, _prepare_for_reports)
+            timer.daemon = True
+            timer.start()
         with suppress(KeyboardInterrupt):
             (_consume if settings.REDIS_URL else _poll)(lane)
+
+
+def _prepare_for_reports() -> None:
+    """Or the first would wait for the libraries and fonts. In the order in which a report imports them."""
+    for name in ("archive", "drawing", "pdf", "spreadsheet"):
+        import_module(f"apps.reports.{name}")
+    import_module("apps.reports.pdf").fonts()
 
 
 def _poll(lane: str) -> None:
