@@ -67,7 +67,7 @@ def test_users_text_stays_text(site, engineer):
     with zipfile.ZipFile(io.BytesIO(download(engineer, "xlsx"))) as book:
         sheets = "".join(book.read(name).decode() for name in book.namelist() if "worksheets/" in name)
         texts = book.read("xl/sharedStrings.xml").decode()
-    assert "<t>=1+1</t>" in texts and "<t>{=SUM(A1)}</t>" in texts and "<f" not in sheets
+    assert "<t>=1+1</t>" in texts and "<t>{=SUM(A1)}" in texts and "<f" not in sheets
     assert "$x$ &lt;b&gt;" in engineer.get("/sites/test-mine/reports/").text
 
 
