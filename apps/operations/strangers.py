@@ -19,7 +19,12 @@ class Parser(HTTPRequestParser):
     def parse_header(self, header_plus: bytes) -> None:
         super().parse_header(header_plus)
         small = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
-        if (self.chunked or self.content_length >= small) and not _is_known(self.headers):
+        if self.body_rcv is None or not (self.chunked or self.content_length >= self.adj.inbuf_overflow):
+            return
+        if _is_known(self.headers):
+            # Any batch of readings stays in memory, or a full disk would keep a sender's backlog out.
+            self.body_rcv.getbuf().overflow = small + 1
+        else:
             self.adj = copy(self.adj)
             self.adj.max_request_body_size = small
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from http.client import HTTPException
 from pathlib import Path
+from threading import Lock
 from typing import Any
 from urllib.error import HTTPError
 
@@ -46,7 +47,7 @@ class Crew:
     def __init__(self, api: Api, logbook: Path) -> None:
         self.api, self.logbook, self.ledger = api, logbook, Ledger()
         self.refusals: list[Any] = []  # the bodies of the answers with status 503
-        self._scans = 0
+        self._scans, self._scanning = 0, Lock()
 
     def call(self, path: str, *content: Any) -> bytes:
         began = time.monotonic()
@@ -65,12 +66,13 @@ class Crew:
 
     def scan(self) -> None:
         """One reading of every posted sensor. In each run of four scans, another sensor is twice over its limit."""
-        (turn, step), moment = divmod(self._scans, 4), time.time_ns() // 10**6
-        high = POSTED[turn % len(POSTED)] if step in (1, 2) else None
-        rows = [(tag, moment, (30 if tag == high else 2) + self._scans % 97 / 100) for tag in POSTED]
-        self.json("readings/", [dict(zip(("sensor", "time", "value"), row, strict=True)) for row in rows])
-        self.ledger.note(rows)
-        self._scans += 1
+        with self._scanning:  # a gateway's scans are in order
+            (turn, step), moment = divmod(self._scans, 4), time.time_ns() // 10**6
+            high = POSTED[turn % len(POSTED)] if step in (1, 2) else None
+            rows = [(tag, moment, (30 if tag == high else 2) + self._scans % 97 / 100) for tag in POSTED]
+            self.json("readings/", [dict(zip(("sensor", "time", "value"), row, strict=True)) for row in rows])
+            self.ledger.note(rows)
+            self._scans += 1
 
     def log(self) -> None:
         """A line in the watched folder. Every other one is over the limit."""

@@ -116,6 +116,10 @@ class TestOnPostgresqlAndRedis:
         log.write_text("")  # or it would be past the limit too
         refusals.clear()
         with full_disk([mine.server.part(name) for name in ("web", "work reports")], 4096) as make_room:
+            mine.crew.scan()
+            [(time, value), *_] = mine.crew.ledger.readings["G00"].items()
+            backlog = 20_000 * [{"sensor": "G00", "time": time, "value": value}]  # 1 MB
+            assert mine.crew.api.json("sites/mine/readings/", backlog)["stored"] == len(backlog)
 
             def wait():
                 outwait(lambda: mine.crew.states() and refusals and "was interrupted" in log.read_text())
