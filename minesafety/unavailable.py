@@ -2,11 +2,13 @@
 
 import errno
 import logging
+import sys
 
 from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 from django.utils.deprecation import MiddlewareMixin
+from django.views import defaults
 
 logger = logging.getLogger(__name__)
 DISK_FULL, NO_DATABASE = "The server's disk is full.", "The database is not available."
@@ -30,10 +32,20 @@ def why_unavailable(error: BaseException) -> str:
 
 class AskToRetry(MiddlewareMixin):
     def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
-        if not (reason := why_unavailable(exception)):
-            return None
-        logger.warning("A request failed: %s", exception)
-        if request.path.startswith("/api/") or not request.accepts("text/html"):
-            return JsonResponse({"detail": f"{reason} Try again.", "retry": True}, status=503, headers=RETRY_SOON)
-        # Without the request, from which the page would ask the database who is signed in.
-        return HttpResponse(render_to_string("503.html", {"reason": reason}), status=503, headers=RETRY_SOON)
+        return _ask_to_retry(request, exception)
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    """For what fails before the view, as spooling a form's files does, and so reaches no `process_exception`."""
+    error = sys.exception()
+    return (error and _ask_to_retry(request, error)) or defaults.server_error(request)
+
+
+def _ask_to_retry(request: HttpRequest, error: BaseException) -> HttpResponse | None:
+    if not (reason := why_unavailable(error)):
+        return None
+    logger.warning("A request failed: %s", error)
+    if request.path.startswith("/api/") or not request.accepts("text/html"):
+        return JsonResponse({"detail": f"{reason} Try again.", "retry": True}, status=503, headers=RETRY_SOON)
+    # Without the request, from which the page would ask the database who is signed in.
+    return HttpResponse(render_to_string("503.html", {"reason": reason}), status=503, headers=RETRY_SOON)

@@ -11,6 +11,7 @@ from minesafety.schema import Schema
 
 apps = [import_module(f"{name}.urls") for name in settings.INSTALLED_APPS if name.startswith("apps.")]
 
+handler500 = "minesafety.unavailable.server_error"
 urlpatterns = [
     *sites.outside_sites,
     *dashboard.outside_sites,

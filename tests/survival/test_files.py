@@ -7,6 +7,7 @@ from unittest.mock import Mock
 import psutil
 import pytest
 from django.core.files.base import ContentFile
+from django.urls import reverse
 
 from apps.dashboard.drawings import rasterised
 from apps.jobs import queue, runner
@@ -80,3 +81,11 @@ def test_a_job_waits_for_room_among_the_temporary_files_though_the_data_folder_h
     run_jobs()
     job.refresh_from_db()
     assert (job.state, job.deaths) == ("done", 1)
+
+
+def test_a_large_upload_from_a_page_is_told_of_a_full_disk(site, engineer, monkeypatch):
+    """It is read before any view, and by Django into a temporary file."""
+    monkeypatch.setattr(tempfile, "gettempdir", Mock(side_effect=OSError(errno.ENOSPC, "No space left on device")))
+    engineer.raise_request_exception = False
+    response = engineer.post(reverse("imports", args=[site.slug]), {"files": ContentFile(bytes(2**22), "day.csv")})
+    assert (response.status_code, "disk is full" in response.text) == (503, True)
