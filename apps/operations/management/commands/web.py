@@ -5,6 +5,7 @@ from typing import Any
 import psutil
 from django.conf import settings
 from django.core.management.base import CommandParser
+from django.db import connection
 from waitress.server import create_server
 
 from apps.operations.addresses import LOOPBACK, add_address_options, address_of, as_in_urls, bind
@@ -29,6 +30,7 @@ class Command(MineCommand):
         with suppress(KeyboardInterrupt):
             server = _listen(host, port)
             address, setup = address_of(host, server.effective_port), setup_path()
+            connection.close()  # or it would be dead after a restart of the database, and a sender taken for a stranger
             lines = [f"minesafety is running at {address}/ with its data in {settings.HOME}. Ctrl-C stops it."]
             lines += [f"Create the first administrator at this one-time link:\n\n  {address}{setup}\n"] * bool(setup)
             self.stdout.write("\n".join(lines))
