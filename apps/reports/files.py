@@ -18,6 +18,13 @@ WRITERS = {"pdf": "apps.reports.pdf", "xlsx": "apps.reports.spreadsheet"}
 SMALL_SENSORS, SMALL_READINGS, SMALL_ALARMS = 25, 2_000_000, 200
 
 
+def load_libraries() -> None:
+    """Ahead of the first report, which would wait for them and for the fonts. In the order in which it imports them."""
+    for name in ("apps.reports.drawing", *WRITERS.values()):
+        import_module(name)
+    import_module(WRITERS["pdf"]).fonts()
+
+
 def check_ending(ending: str) -> str:
     if ending not in WRITERS:
         raise Refusal("A report's file name must end in .pdf or .xlsx.")

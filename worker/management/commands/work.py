@@ -48,10 +48,8 @@ class Command(MineCommand):
 
 
 def _prepare_for_reports() -> None:
-    """Or the first would wait for the libraries and fonts. In the order in which a report imports them."""
-    for name in ("archive", "drawing", "pdf", "spreadsheet"):
-        import_module(f"apps.reports.{name}")
-    import_module("apps.reports.pdf").fonts()
+    import_module("apps.reports.archive")  # first, as a report's job would, so that two threads cannot cross
+    import_module("apps.reports.files").load_libraries()
 
 
 def _poll(lane: str) -> None:
