@@ -204,3 +204,8 @@ class Clip(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("fire-clip", args=[self.site.slug, self.pk])
+
+    @property
+    def start_time(self) -> int:
+        """What its frames' times count from."""
+        return self.taken_time or self.uploaded_time

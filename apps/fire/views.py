@@ -89,7 +89,7 @@ def curves(zone: Zone | None, start: int, end: int) -> dict[str, str]:
 
 
 def _seconds_into(clip: Clip | None, still: Sighting) -> float | None:
-    return (still.time - (clip.taken_time or clip.uploaded_time)) / SECOND if clip and clip.is_video else None
+    return (still.time - clip.start_time) / SECOND if clip and clip.is_video else None
 
 
 def _outlines(still: Sighting) -> list[dict[str, str]]:

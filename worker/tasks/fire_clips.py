@@ -52,7 +52,7 @@ def scan(job: Job, pk: int) -> dict[str, Any]:
 
 def _scan(job: Job, clip: Clip, file: IO[bytes]) -> None:
     (detector, version), camera = detector_for(clip.site), clip.camera
-    zone, began = camera.zone if camera else None, clip.taken_time or clip.uploaded_time
+    zone, began = camera.zone if camera else None, clip.start_time
     rule = zone.fusion_rule if zone else Rule()
     flames = Flames((camera and camera.threshold) or detector.threshold, rule)
     watch, readings = Watch(rule), Readings(clip)
