@@ -1,4 +1,4 @@
-"""Waitress spools a whole body to disk before Django sees who sent it, so strangers are held to a small one here."""
+"""Waitress takes in a whole body before Django sees who sent it, so its size and place are settled here."""
 
 from copy import copy
 from typing import Any
